@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint
+
+demo: .venv/.installed
+	$(BIN)/vipg paraphrase -n 2 \
+		"Two men in red shirts are fixing a bike." \
+		"A dog is chasing a ball on the beach." \
+		"A woman and child stand on the beach while sailboats sail on the ocean."
+
+test: .venv/.installed-dev
+	$(BIN)/python -m pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: setup.py constraints.txt | $(BIN)/python
+	$(PIP) --editable .
+	touch $@
+
+.venv/.installed-dev: setup.py constraints.txt | $(BIN)/python
+	$(PIP) --editable '.[dev]'
+	touch $@ .venv/.installed

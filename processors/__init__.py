@@ -1,0 +1,1 @@
+"""Text and images to tensors. These modules serve the model packages and are not a public interface."""

@@ -1,0 +1,107 @@
+"""Frozen backbone features for images (the first half of Eq. 1), cached on disk."""
+
+import hashlib
+import io
+import math
+import os
+import tempfile
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import torch
+from huggingface_hub.constants import HF_HOME
+from PIL import Image, ImageOps
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from transformers import AutoImageProcessor, AutoModel
+
+ImageInput = str | os.PathLike[str] | Image.Image
+
+BATCH_SIZE = 8
+
+
+def open_image(image: ImageInput | BinaryIO, name: str | None = None) -> Image.Image:
+    """The picture as a person sees it: upright, and in RGB. An error calls it `name`, or else by its path."""
+    if not isinstance(image, Image.Image | str | os.PathLike | io.IOBase):
+        raise TypeError(f"An image is a path or a PIL image, not {type(image).__name__}.")
+    try:
+        if isinstance(image, Image.Image):
+            return ImageOps.exif_transpose(image).convert("RGB")
+        with Image.open(image) as opened:
+            return ImageOps.exif_transpose(opened).convert("RGB")
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise OSError(f"Cannot read the image {name or image}: {error}") from error
+
+
+def pool_patches(features: Tensor, grid: int | None) -> Tensor:
+    """Average the patches down to `grid` x `grid`, and keep the class token in front."""
+    if grid is None:
+        return features
+    side = math.isqrt(len(features) - 1)
+    patches = features[1:].T.reshape(-1, side, side)
+    pooled = torch.nn.functional.adaptive_avg_pool2d(patches, grid)
+    return torch.cat([features[:1], pooled.flatten(1).T])
+
+
+def load_features(path: str | Path, grid: int | None = None) -> Tensor:
+    """One image's cached features: (1 + patches, width)."""
+    return pool_patches(load_file(path)["features"].float(), grid)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        with safe_open(path, "pt"):
+            return True
+    except (OSError, SafetensorError):
+        return False
+
+
+class ImageFeatureCache:
+    """Runs a vision Transformer once for each picture. The backbone loads only if a picture is new.
+
+    A picture is known by its pixels, so a renamed file is found again and an edited one is not.
+    """
+
+    def __init__(self, backbone: str, cache_dir: str | Path | None = None) -> None:
+        self.backbone = backbone
+        # A local folder can be overwritten with other weights under the same name.
+        files = sorted((f.name, f.stat().st_mtime_ns) for f in Path(backbone).glob("*"))
+        root = Path(cache_dir) if cache_dir else Path(HF_HOME) / "image_features"
+        self.folder = root / f"{Path(backbone).name}-{_digest(f'{backbone}{files}'.encode())[:8]}"
+
+    @cached_property
+    def _encoder(self) -> tuple[Any, Any]:
+        model = AutoModel.from_pretrained(self.backbone, dtype=torch.float32)
+        return AutoImageProcessor.from_pretrained(self.backbone, backend="pil"), model
+
+    def paths(self, images: Iterable[ImageInput], device: str | torch.device = "cpu") -> list[Path]:
+        """Each image's feature file, made if it isn't there yet."""
+        paths = []
+        pictures = map(open_image, images)
+        while batch := list(islice(pictures, BATCH_SIZE)):
+            names = [self.folder / f"{_digest(f'{p.size}'.encode() + p.tobytes())}.safetensors" for p in batch]
+            new = {path: picture for path, picture in zip(names, batch, strict=True) if not _is_whole(path)}
+            if new:
+                self._encode(new, device)
+            paths += names
+        return paths
+
+    @torch.no_grad()
+    def _encode(self, pictures: dict[Path, Image.Image], device: str | torch.device) -> None:
+        image_processor, model = self._encoder
+        inputs = image_processor(list(pictures.values()), return_tensors="pt").to(device)
+        features = model.to(device)(**inputs).last_hidden_state.half().cpu()
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # Written aside and renamed, so that a kill or a second process never leaves half a file.
+        with tempfile.TemporaryDirectory(dir=self.folder) as aside:
+            for path, rows in zip(pictures, features, strict=True):
+                save_file({"features": rows.clone()}, Path(aside) / path.name)
+                os.replace(Path(aside) / path.name, path)
