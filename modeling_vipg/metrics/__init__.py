@@ -1,0 +1,1 @@
+"""`evaluate` modules, one a file. `predictions` are paraphrases, and `references` their sources."""

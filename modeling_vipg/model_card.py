@@ -1,0 +1,73 @@
+"""The model card that a training run leaves beside its weights."""
+
+from pathlib import Path
+from typing import Any
+
+from modeling_vipg.recipe import Recipe
+from modeling_vipg.trainer_vipg import ViPGTrainer
+
+_CARD = """\
+---
+language: en
+library_name: transformers
+tags: [paraphrase, vipg]
+---
+
+# ViPG paraphraser
+
+Rewords English descriptions of things and scenes, by the method of Lin and Wan (2022). Install the `vipg`
+package, `import modeling_vipg`, and pass this folder to `pipeline("paraphrase", model=...)`.
+
+## Data
+
+{captions:,} captions of {images:,} images. The terms of that data apply to these weights.
+
+## Recipe
+
+{parameters:,} parameters, trained for {steps:,} steps of {batch} captions.
+
+| Setting | Value |
+| --- | --- |
+{settings}
+
+## Validation
+
+Paraphrases of {validation:,} held-out captions. These weights are those of step {best:,}.
+
+| Step | BERTScore | Self-BLEU |
+| --- | --- | --- |
+{scores}
+
+## Limits
+
+Nothing checks the output's facts. The method learns from a branch that guesses colours, counts and actions from
+the picture, so its paraphrases often change them.
+"""
+
+
+def _shown(value: Any) -> Any:
+    """A card gets published, and shouldn't carry the layout of someone's disk."""
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
+
+
+def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
+    state = trainer.state
+    return _CARD.format(
+        captions=len(trainer.train_dataset),
+        images=len(set(trainer.train_dataset["feature_file"])),
+        parameters=trainer.model.num_parameters(),
+        steps=state.global_step,
+        batch=trainer.get_total_train_batch_size(trainer.args),
+        settings="\n".join(
+            f"| `{section}.{name}` | {_shown(value)} |" for section in recipe for name, value in recipe[section].items()
+        ),
+        validation=len(trainer.eval_dataset),
+        best=state.best_global_step
+        if trainer.args.load_best_model_at_end and state.best_global_step
+        else state.global_step,
+        scores="\n".join(
+            f"| {log['step']:,} | {log['eval_bertscore']:.1f} | {log['eval_self_bleu']:.1f} |"
+            for log in state.log_history
+            if "eval_bertscore" in log
+        ),
+    )

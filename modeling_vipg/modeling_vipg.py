@@ -1,0 +1,193 @@
+"""ViPG: visual information guided zero-shot paraphrase generation (Lin and Wan, 2022)."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+from transformers import DynamicCache, EncoderDecoderCache, GenerationConfig, GenerationMixin, PreTrainedModel
+from transformers import initialization as init
+from transformers.models.bart.modeling_bart import BartDecoderLayer, shift_tokens_right
+from transformers.utils import CONFIG_NAME, GENERATION_CONFIG_NAME, ModelOutput, can_return_tuple
+
+from modeling_vipg.checkpoint_format import check_folder
+from modeling_vipg.configuration_vipg import ViPGConfig
+from modeling_vipg.encoder_vipg import IMAGE, OBJECT, RELATION, ViPGEncoder, ViPGEncoderOutput, additive_mask
+from modeling_vipg.loss_vipg import cross_entropy, symmetric_kl
+from modeling_vipg.object_copy import ObjectCopy, copyable_positions, mask_object_words
+
+IGNORED_LABEL = -100
+MAX_NEW_TOKENS = 160
+# Keeps the logarithm, and its gradient, finite where a probability underflows.
+_FLOOR = 1e-12
+
+
+@dataclass
+class ViPGOutput(ModelOutput):
+    """`logits` are the log-probabilities of the branch asked for. The rest come with a loss."""
+
+    loss: Tensor | None = None
+    logits: Tensor | None = None  # (batch, target, vocabulary)
+    cache: EncoderDecoderCache | None = None
+    caption_logits: Tensor | None = None
+    cross_entropy: Tensor | None = None
+    kl_divergence: Tensor | None = None
+
+
+class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
+    """One encoder and one decoder, with two branches.
+
+    The caption branch reads the image and the objects, and learns the caption. The paraphrase branch reads
+    the objects and the relation, and learns only to agree with it, so paraphrasing needs no image.
+    """
+
+    config: ViPGConfig
+    base_model_prefix = "vipg"
+    accepts_loss_kwargs = True
+    supports_gradient_checkpointing = True
+    _supports_sdpa = True
+
+    def __init__(self, config: ViPGConfig) -> None:
+        config.check_settings()  # `from_pretrained` can change them after the config is made.
+        super().__init__(config)
+        self.encoder = ViPGEncoder(config)
+        self.decoder_layers = nn.ModuleList(BartDecoderLayer(config, i) for i in range(config.decoder_layers))
+        self.dropout = nn.Dropout(config.dropout)
+        self.output_bias = nn.Parameter(torch.zeros(config.vocab_size))
+        self.object_copy = None if config.copy_scope == "none" else ObjectCopy(config.d_model)
+        self.generation_config.update(
+            num_beams=5,
+            max_length=MAX_NEW_TOKENS + 1,
+            suppress_tokens=[token for token in range(config.first_word_id) if token != config.eos_token_id],
+            _from_model_config=False,
+        )
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Embedding):
+            init.normal_(module.weight, std=0.5 * self.config.d_model**-0.5)
+        elif isinstance(module, ViPGForParaphrase):
+            init.zeros_(module.output_bias)
+        else:
+            super()._init_weights(module)
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.encoder.embed_tokens
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        """As the library's, but a damaged checkpoint is an error, never a partly random model."""
+        name, subfolder = pretrained_model_name_or_path, kwargs.get("subfolder", "")
+        check_folder(name, CONFIG_NAME, subfolder)
+        wants_report = kwargs.pop("output_loading_info", False)
+        try:
+            model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
+        except SafetensorError as error:
+            raise OSError(f"The checkpoint {name} is corrupt: its weights cannot be read ({error}).") from error
+        except RuntimeError as error:
+            if "mismatched" not in str(error):
+                raise
+            raise OSError(f"The checkpoint {name} is corrupt: its weights don't fit {CONFIG_NAME}.") from error
+        if (Path(name) / subfolder / GENERATION_CONFIG_NAME).is_file():
+            # The library takes a damaged one for a missing one, and would decode in another way without a word.
+            GenerationConfig.from_pretrained(name, subfolder=subfolder)
+        if missing := sorted(report["missing_keys"]):
+            raise OSError(f"The checkpoint {name} is corrupt: {len(missing)} weights are missing, as {missing[0]}.")
+        return (model, report) if wants_report else model
+
+    def generate(self, *args: Any, branch: str = "paraphrase", **kwargs: Any) -> Any:
+        """The library's `generate`. With `branch="caption"` it describes `image_features` and the objects."""
+        kwargs.setdefault("decoder_start_token_id", self._start_token(branch))
+        return super().generate(*args, branch=branch, **kwargs)
+
+    @can_return_tuple
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        image_features: Tensor | None = None,
+        labels: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        encoder_outputs: ViPGEncoderOutput | None = None,
+        cache: EncoderDecoderCache | None = None,
+        use_cache: bool | None = None,
+        branch: str = "paraphrase",
+        num_items_in_batch: Tensor | int | None = None,
+        **kwargs: Any,
+    ) -> ViPGOutput:
+        """With `labels`, both branches are teacher-forced on them. Otherwise `branch` reads `decoder_input_ids`."""
+        self._start_token(branch)  # Refuses an unknown branch.
+        encoded = encoder_outputs or self.encoder(input_ids, attention_mask, image_features)
+        if labels is not None:
+            return self._teacher_forced(encoded, labels, branch, num_items_in_batch)
+        if decoder_input_ids is None:
+            raise ValueError("Give labels or decoder_input_ids, or call generate().")
+        if use_cache and cache is None:
+            cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+        logits = self._decode(decoder_input_ids, encoded, branch, self._copy_ids(encoded), cache)
+        return ViPGOutput(logits=logits, cache=cache)
+
+    def _start_token(self, branch: str) -> int:
+        starts = {"paraphrase": self.config.decoder_start_token_id, "caption": self.config.caption_start_token_id}
+        if branch not in starts:
+            raise ValueError(f"branch must be 'paraphrase' or 'caption', not {branch!r}.")
+        return starts[branch]
+
+    def _copy_ids(self, encoded: ViPGEncoderOutput) -> Tensor:
+        if self.training:
+            return mask_object_words(encoded["source_ids"], encoded["segments"], self.config)
+        return encoded["source_ids"]
+
+    def _decode(
+        self,
+        token_ids: Tensor,
+        encoded: ViPGEncoderOutput,
+        branch: str,
+        copy_ids: Tensor,
+        cache: EncoderDecoderCache | None = None,
+    ) -> Tensor:
+        """Eq. 4 and 5: the log-probabilities of the token after each of `token_ids`."""
+        source, segments = encoded.last_hidden_state, encoded["segments"]
+        done = cache.get_seq_length() if cache is not None else 0
+        if branch == "caption" and not done and not (segments == IMAGE).any():
+            raise ValueError("The caption branch, and so the loss, needs image_features: give the processor images.")
+
+        positions = torch.arange(done + token_ids.shape[1], device=token_ids.device)
+        states = self.dropout(self.encoder.embed(token_ids, positions[done:]))
+        causal = additive_mask((positions[done:, None] >= positions)[None], states.dtype)
+        seen = (segments == OBJECT) | (segments == (IMAGE if branch == "caption" else RELATION))
+        source_mask = additive_mask(seen[:, None], states.dtype)
+        for layer in self.decoder_layers:
+            states = layer(states, causal, source, encoder_attention_mask=source_mask, cache=cache)
+
+        logits = nn.functional.linear(states, self.encoder.embed_tokens.weight, self.output_bias)
+        probabilities = logits.float().softmax(dim=-1)
+        if self.object_copy is not None:
+            copyable = copyable_positions(encoded["source_ids"], segments, self.config)
+            probabilities = self.object_copy(probabilities, states, source, copy_ids, copyable)
+        return (probabilities + _FLOOR).log()
+
+    def _teacher_forced(
+        self, encoded: ViPGEncoderOutput, labels: Tensor, branch: str, token_count: Tensor | int | None
+    ) -> ViPGOutput:
+        config, logits, shared_ids = self.config, {}, self._copy_ids(encoded)
+        for name in ("caption", "paraphrase"):
+            token_ids = shift_tokens_right(labels, config.pad_token_id, self._start_token(name))
+            copy_ids = shared_ids if config.share_object_mask else self._copy_ids(encoded)
+            logits[name] = self._decode(token_ids, encoded, name, copy_ids)
+
+        counted = labels != IGNORED_LABEL
+        # `Trainer` passes the count over all processes and accumulation steps.
+        token_count = counted.sum() if token_count is None else token_count
+        ce = cross_entropy(logits["caption"], labels.clamp_min(0), config.label_smoothing)[counted].sum() / token_count
+        kl = symmetric_kl(logits["caption"], logits["paraphrase"], config.kl_terms)[counted].sum() / token_count
+        return ViPGOutput(
+            loss=ce + config.kl_weight * kl,  # Eq. 8
+            logits=logits[branch],
+            caption_logits=logits["caption"],
+            cross_entropy=ce.detach(),
+            kl_divergence=kl.detach(),
+        )

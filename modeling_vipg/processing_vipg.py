@@ -1,0 +1,206 @@
+"""Text and images to the model's inputs, and its outputs back to text."""
+
+import copy
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import snapshot_download
+from PIL import Image
+from spacy.language import Language
+from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
+from transformers.utils import PROCESSOR_NAME
+
+from modeling_vipg.checkpoint_format import FORMAT_VERSION, check_folder, check_format_version
+from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
+from modeling_vipg.modeling_vipg import IGNORED_LABEL
+from processors.image_features import ImageFeatureCache, ImageInput, load_features
+from processors.object_sequence import NOUN_TAGS, ObjectsAndRelation, split_objects, tag_words
+from processors.tagger import load_tagger
+from processors.words import as_typed, capitalise
+
+TAGGER_FOLDER = "tagger"
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
+
+
+class ViPGProcessor(ProcessorMixin):
+    """Makes the object and relation sequences from text, and frozen backbone features from images.
+
+    Args:
+        tokenizer: The subword vocabulary.
+        tagger: A spaCy pipeline, or the name or folder of one. It is saved with the processor.
+        object_scope: Which words are objects. It must match the model's setting.
+        image_backbone: A vision Transformer with a class token and a square grid of patches.
+        image_grid: Average the patches down to this many a side. `None` keeps them all.
+        feature_cache_dir: Where image features are kept. It belongs to the machine, and isn't saved.
+    """
+
+    def __init__(
+        self,
+        tokenizer: PreTrainedTokenizerBase,
+        tagger: Language | str | Path,
+        object_scope: str = "nouns",
+        image_backbone: str = "google/vit-base-patch16-224-in21k",
+        image_grid: int | None = None,
+        feature_cache_dir: str | Path | None = None,
+        format_version: int = FORMAT_VERSION,
+    ) -> None:
+        check_format_version(format_version)
+        check_choice("object_scope", object_scope)
+        super().__init__(tokenizer)
+        self.tagger = tagger if isinstance(tagger, Language) else load_tagger(tagger)
+        self.object_scope = object_scope
+        self.image_backbone = image_backbone
+        self.image_grid = image_grid
+        self.format_version = format_version
+        self._feature_cache = ImageFeatureCache(image_backbone, feature_cache_dir)
+        self._special_ids = tokenizer.get_added_vocab()
+
+    @property
+    def model_input_names(self) -> list[str]:
+        return ["input_ids", "attention_mask", "image_features"]
+
+    def __call__(
+        self,
+        text: str | Iterable[str] | None = None,
+        images: ImageInput | Iterable[ImageInput] | None = None,
+        *,
+        objects: Sequence[str] | Sequence[Sequence[str]] | None = None,
+        return_labels: bool = False,
+        padding: bool = True,
+        return_tensors: str | None = None,
+    ) -> BatchFeature:
+        """A batch for the model. Nothing is ever truncated.
+
+        Args:
+            text: One caption or several.
+            images: A path or a PIL image for each row.
+            objects: In place of `text`, the nouns of each row, for the caption branch.
+            return_labels: Add the text itself as `labels`, which the loss needs.
+        """
+        if text is not None and objects is None:
+            splits = self.split(text)
+        elif objects is not None and text is None:
+            splits = self._split_object_lists(objects)
+        else:
+            raise ValueError("Give either text or objects.")
+        if not splits:
+            raise ValueError("There is no text to process.")
+        data: dict[str, Any] = {"input_ids": self._token_ids([split.sequence for split in splits])}
+        data["attention_mask"] = [[1] * len(row) for row in data["input_ids"]]
+        if return_labels:
+            data["labels"] = self._token_ids([[*split.words, self.tokenizer.eos_token] for split in splits])
+        if padding:
+            data = self._pad(data)
+        if images is not None:
+            images = [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
+            if len(images) != len(splits):
+                raise ValueError(f"Got {len(images)} images for {len(splits)} texts. Give one for each.")
+            data["image_features"] = self._load_features(self.cache_images(images))
+        return BatchFeature(data, tensor_type=return_tensors)
+
+    def split(self, text: str | Iterable[str]) -> list[ObjectsAndRelation]:
+        """Each text's `objects` and `relation`. Printed, one reads as the last row of the paper's Table 1."""
+        texts = [text] if isinstance(text, str) else list(text)
+        for index, item in enumerate(texts):
+            if not isinstance(item, str):
+                raise TypeError(f"Text {index} is {type(item).__name__}, not a string.")
+        return [self._split_tagged(tagged) for tagged in tag_words(self.tagger, texts)]
+
+    def cache_images(self, images: Iterable[ImageInput], device: str | torch.device = "cpu") -> list[Path]:
+        """The file that holds each image's features. Images that aren't in the cache are encoded first."""
+        return self._feature_cache.paths(images, device)
+
+    def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, torch.Tensor]:
+        """A training batch, from unpadded rows whose `feature_file`, if any, came from `cache_images`."""
+        names = [name for name in ("input_ids", "attention_mask", "labels") if name in rows[0]]
+        padded = self._pad({name: [list(row[name]) for row in rows] for name in names})
+        batch = {name: torch.tensor(column) for name, column in padded.items()}
+        if "feature_file" in rows[0]:
+            batch["image_features"] = self._load_features([row["feature_file"] for row in rows])
+        return batch
+
+    def decode(self, token_ids: Any, **kwargs: Any) -> Any:
+        """With `skip_special_tokens=True`, text as a person would type it."""
+        decoded = self.tokenizer.decode(token_ids, **kwargs)
+        if not kwargs.get("skip_special_tokens"):
+            return decoded
+        if isinstance(decoded, str):
+            return capitalise(as_typed(decoded))
+        return [capitalise(as_typed(text)) for text in decoded]
+
+    def batch_decode(self, sequences: Any, **kwargs: Any) -> list[str]:
+        return [self.decode(token_ids, **kwargs) for token_ids in sequences]
+
+    def check_fits(self, config: ViPGConfig) -> None:
+        """Raise an error if a model with this config would misread our output."""
+        if self.object_scope != config.object_scope:
+            raise ValueError(
+                f"The processor's object_scope is {self.object_scope!r}, but the model's is {config.object_scope!r}."
+            )
+        if len(self.tokenizer) != config.vocab_size:
+            raise ValueError(f"The processor has {len(self.tokenizer)} tokens, but the model has {config.vocab_size}.")
+
+    def to_dict(self) -> dict[str, Any]:
+        settings = copy.copy(self)
+        del settings.tagger, settings._feature_cache
+        return ProcessorMixin.to_dict(settings)
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> Any:
+        if push_to_hub:  # The library would upload only the files that it wrote itself.
+            self.save_pretrained(save_directory)
+            return self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).name), **kwargs)
+        files = super().save_pretrained(os.fspath(save_directory), **kwargs)
+        self.tagger.to_disk(Path(save_directory) / TAGGER_FOLDER)
+        return files
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "ViPGProcessor":
+        """`tagger=` names any spaCy pipeline to use in place of the saved one."""
+        name, subfolder = pretrained_model_name_or_path, kwargs.get("subfolder", "")
+        check_folder(name, PROCESSOR_NAME, subfolder)
+        settings, _ = cls.get_processor_dict(name, **kwargs)
+        # Before anything else is read, since a newer format may keep it elsewhere.
+        check_format_version(settings.get("format_version"))
+        hub = {option: kwargs[option] for option in _HUB_OPTIONS if option in kwargs}
+        if "tagger" not in kwargs:
+            inside = Path(subfolder, TAGGER_FOLDER).as_posix()
+            root = name if Path(name).is_dir() else snapshot_download(str(name), allow_patterns=f"{inside}/*", **hub)
+            kwargs["tagger"] = Path(root) / inside
+        if "tokenizer" not in kwargs:
+            try:
+                kwargs["tokenizer"] = cls._load_tokenizer_from_pretrained("tokenizer", name, subfolder, **hub)
+            except Exception as error:  # `tokenizers` raises a bare Exception.
+                raise OSError(f"The checkpoint {name} is corrupt: its tokenizer cannot be read ({error}).") from error
+        return cls.from_dict(settings, **kwargs)
+
+    def _split_tagged(self, tagged: Sequence[tuple[str, str]]) -> ObjectsAndRelation:
+        return split_objects(tagged, NOUN_TAGS if self.object_scope == "nouns" else ())
+
+    def _split_object_lists(self, objects: Sequence[str] | Sequence[Sequence[str]]) -> list[ObjectsAndRelation]:
+        if isinstance(objects, str):
+            raise TypeError("objects is a list of nouns, or one such list for each image.")
+        rows: Sequence[Any] = [objects] if all(isinstance(item, str) for item in objects) else objects
+        splits = []
+        for nouns in rows:
+            # The caller says that these are nouns. The tagger only tells singular from plural.
+            phrases = tag_words(self.tagger, (f"the {noun}" for noun in nouns))
+            tagged = [(word, tag if tag in NOUN_TAGS else "NN") for phrase in phrases for word, tag in phrase[1:]]
+            splits.append(self._split_tagged(tagged))
+        return splits
+
+    def _token_ids(self, rows: list[list[str]]) -> list[list[int]]:
+        ids = {token: [token_id] for token, token_id in self._special_ids.items()}
+        if words := list({word for row in rows for word in row} - ids.keys()):
+            ids.update(zip(words, self.tokenizer(words, add_special_tokens=False)["input_ids"], strict=True))
+        return [[token_id for word in row for token_id in ids[word]] for row in rows]
+
+    def _pad(self, columns: dict[str, list[list[int]]]) -> dict[str, list[list[int]]]:
+        fill = {"input_ids": self.tokenizer.pad_token_id, "attention_mask": 0, "labels": IGNORED_LABEL}
+        widths = {name: max(map(len, rows)) for name, rows in columns.items()}
+        return {name: [row + [fill[name]] * (widths[name] - len(row)) for row in columns[name]] for name in columns}
+
+    def _load_features(self, files: Sequence[str | Path]) -> torch.Tensor:
+        return torch.stack([load_features(file, self.image_grid) for file in files])

@@ -1,0 +1,127 @@
+"""`Trainer`, for images and captions."""
+
+import copy
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from datasets import Dataset
+from torch import Tensor
+from torch.utils.data import Sampler
+from transformers import EvalPrediction, Trainer, TrainingArguments
+
+from modeling_vipg.metrics.bertscore import SCORING_LAYER, SCORING_MODEL, BertScore
+from modeling_vipg.metrics.self_bleu import SelfBleu
+from modeling_vipg.modeling_vipg import IGNORED_LABEL, ViPGForParaphrase
+from modeling_vipg.processing_vipg import ViPGProcessor
+from modeling_vipg.training_data import LengthSampler, encode_captions, encode_pairs
+from processors.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
+
+
+def last_whole_checkpoint(folder: str | Path) -> Path | None:
+    """A kill can leave the newest one half written. `Trainer` writes the state file last."""
+    steps = {}
+    for state in Path(folder).glob("checkpoint-*/trainer_state.json"):
+        try:
+            steps[json.loads(state.read_bytes())["global_step"]] = state.parent
+        except json.JSONDecodeError:
+            continue
+    return steps[max(steps)] if steps else None
+
+
+class ViPGTrainer(Trainer):
+    """Trains both branches on images and captions, and validates by paraphrasing captions.
+
+    `train_dataset` has a column of images (paths or `datasets.Image`) and one of captions (a string or a list a
+    row). `eval_dataset` needs only the captions. Evaluation reports `bertscore` and `self_bleu`, and the best
+    checkpoint is the one with the highest BERTScore, by `bertscore_model` at `bertscore_layer`.
+    """
+
+    processing_class: ViPGProcessor
+
+    def __init__(
+        self,
+        model: ViPGForParaphrase,
+        args: TrainingArguments | None = None,
+        *,
+        processing_class: ViPGProcessor,
+        train_dataset: Dataset | None = None,
+        eval_dataset: Dataset | None = None,
+        bertscore_model: str = SCORING_MODEL,
+        bertscore_layer: int = SCORING_LAYER,
+        **kwargs: Any,
+    ) -> None:
+        processing_class.check_fits(model.config)
+        args = copy.copy(args) if args else TrainingArguments()
+        args.remove_unused_columns = False  # The collator needs `feature_file`, which the model doesn't take.
+        if eval_dataset is not None and args.metric_for_best_model in (None, "loss"):
+            args.metric_for_best_model, args.greater_is_better = "bertscore", True
+        kwargs.setdefault("data_collator", processing_class.collate)
+        kwargs.setdefault("compute_metrics", self._score_paraphrases)
+        super().__init__(
+            model,
+            args,
+            processing_class=processing_class,
+            train_dataset=train_dataset,
+            eval_dataset=eval_dataset,
+            **kwargs,
+        )
+        self._bertscore = BertScore(keep_in_memory=True)
+        self._bertscore_options = {"model": bertscore_model, "layer": bertscore_layer, "device": args.device}
+        if train_dataset is not None and "input_ids" not in train_dataset.column_names:
+            self.train_dataset = encode_pairs(group_by_image(train_dataset), processing_class, args.distributed_state)
+        if eval_dataset is not None:
+            self.eval_dataset = self._encoded(eval_dataset)
+
+    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
+        """With `resume_from_checkpoint=True`, go on from the last whole checkpoint, or start if there is none."""
+        if resume_from_checkpoint is True:
+            last = last_whole_checkpoint(self.args.output_dir)
+            resume_from_checkpoint = str(last) if last else None
+        return super().train(resume_from_checkpoint, **kwargs)
+
+    def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
+        return super().get_eval_dataloader(None if eval_dataset is None else self._encoded(eval_dataset))
+
+    def get_test_dataloader(self, test_dataset: Any) -> Any:
+        return super().get_test_dataloader(self._encoded(test_dataset))
+
+    def prediction_step(
+        self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> tuple[None, Tensor, Tensor]:
+        inputs = self._prepare_inputs(inputs)
+        with torch.no_grad():
+            generated = self.model.generate(input_ids=inputs["input_ids"], attention_mask=inputs["attention_mask"])
+        return None, generated, inputs["labels"]
+
+    def _encoded(self, dataset: Dataset) -> Dataset:
+        if "input_ids" in dataset.column_names:
+            return dataset
+        cells = dataset[find_column(dataset.column_names, CAPTION_COLUMNS)]
+        captions = [caption for row, cell in enumerate(cells, 1) for caption in captions_in(cell, f"Row {row}")]
+        if not captions:
+            raise ValueError("There is no caption to validate on.")
+        return encode_captions(captions, self.processing_class)
+
+    def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
+        if self.args.train_sampling_strategy not in ("random", "group_by_length"):
+            return super()._get_train_sampler(train_dataset)
+        rows = self.train_dataset if train_dataset is None else train_dataset
+        seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
+        return LengthSampler(
+            [len(labels) for labels in rows["labels"]], self.get_total_train_batch_size(self.args), seed
+        )
+
+    def _score_paraphrases(self, evaluated: EvalPrediction) -> dict[str, float]:
+        pad = self.model.config.pad_token_id
+        outputs, sources = (
+            self.processing_class.batch_decode(np.where(ids == IGNORED_LABEL, pad, ids), skip_special_tokens=True)
+            for ids in (evaluated.predictions, evaluated.label_ids)
+        )
+        texts = {"predictions": outputs, "references": sources}
+        # Loading the scorer draws random numbers, and a resumed run loads it at another step.
+        with torch.random.fork_rng(devices=[]):
+            bertscore = self._bertscore.compute(**texts, **self._bertscore_options)
+        return bertscore | SelfBleu(keep_in_memory=True).compute(**texts)

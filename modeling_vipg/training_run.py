@@ -1,0 +1,133 @@
+"""Runs a recipe from data to a finished checkpoint. Run again after a kill, it goes on where it stopped."""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from accelerate.utils import broadcast_object_list
+from datasets import Dataset, DatasetDict
+from transformers import AutoConfig, TrainingArguments, set_seed
+
+from modeling_vipg.configuration_vipg import ViPGConfig
+from modeling_vipg.model_card import model_card
+from modeling_vipg.modeling_vipg import ViPGForParaphrase
+from modeling_vipg.processing_vipg import ViPGProcessor
+from modeling_vipg.recipe import Recipe
+from modeling_vipg.trainer_vipg import ViPGTrainer, last_whole_checkpoint
+from modeling_vipg.training_data import encode_pairs
+from processors.caption_data import train_and_validation
+from processors.caption_tables import all_captions, sample_captions, select_captions, with_photos
+from processors.vocabulary import train_vocabulary
+
+RUN_FILE = "run.json"
+# Settings that a resumed run may change, since the weights don't depend on them.
+_FREE_SETTINGS = ("feature_cache_dir", "use_cpu", "disable_tqdm", "logging_steps", "dataloader_num_workers")
+
+
+def run_recipe(
+    recipe: Recipe,
+    data: DatasetDict,
+    output: Path,
+    tagger: str | Path,
+    leave_out: Sequence[str] = (),
+    strict: bool = False,
+) -> ViPGTrainer:
+    """The best checkpoint ends up in `output`, and all that resuming needs in `output/checkpoints`."""
+    if (output / "config.json").exists() and not (output / "checkpoints" / RUN_FILE).exists():
+        raise FileExistsError(f"{output} already holds a model. Choose another output folder.")
+    config = ViPGConfig(**recipe["model"])
+    args = _training_arguments(recipe["training"], output / "checkpoints")
+    train, validation = _choose_captions(recipe["data"], data, leave_out, args)
+    processor = _make_processor(recipe["processor"], config, train, tagger, args)
+    config.vocab_size = len(processor.tokenizer)
+    config.image_feature_size = AutoConfig.from_pretrained(processor.image_backbone).hidden_size
+    rows = encode_pairs(train, processor, args.distributed_state, strict)
+
+    set_seed(args.seed)
+    trainer = ViPGTrainer(
+        ViPGForParaphrase(config),
+        args,
+        processing_class=processor,
+        train_dataset=rows,
+        eval_dataset=Dataset.from_dict({"caption": validation}),
+        **recipe["trainer"],
+    )
+    _record_run(recipe, rows, validation, trainer)
+    trainer.train(resume_from_checkpoint=True)
+    if args.should_save:
+        _export(trainer, recipe, output)
+    return trainer
+
+
+def _training_arguments(settings: dict[str, Any], folder: Path) -> TrainingArguments:
+    every = settings.get("eval_steps", 500)
+    defaults = {
+        "eval_strategy": "steps",
+        "eval_steps": every,
+        "save_steps": every,
+        "save_total_limit": 2,
+        "load_best_model_at_end": True,
+        "logging_steps": 50,
+        "report_to": "tensorboard",
+        "ddp_find_unused_parameters": False,
+        "dataloader_pin_memory": not settings.get("use_cpu", False),
+    }
+    return TrainingArguments(output_dir=str(folder), **defaults | settings)
+
+
+def _choose_captions(
+    settings: dict[str, Any], data: DatasetDict, leave_out: Sequence[str], args: TrainingArguments
+) -> tuple[Dataset, list[str]]:
+    listed, held_out = train_and_validation(data, args.seed)
+    photographed = with_photos(listed)
+    if not len(photographed):
+        raise ValueError("None of the training captions has a photo. Give the photos' folder with --images.")
+    if len(photographed) < len(listed) and args.should_log:
+        warnings.warn(f"Only {len(photographed)} of the {len(listed)} training images have a photo.", stacklevel=2)
+    train = select_captions(photographed, leave_out, settings["captions"] == "one", args.seed)
+    # The same sample whatever the seed, so that runs can be compared.
+    return train, sample_captions(select_captions(held_out, leave_out), settings["validation_captions"])
+
+
+def _make_processor(
+    settings: dict[str, Any], config: ViPGConfig, train: Dataset, tagger: str | Path, args: TrainingArguments
+) -> ViPGProcessor:
+    learnt = train_vocabulary(all_captions(train), config.vocab_size) if args.process_index == 0 else None
+    [tokenizer] = broadcast_object_list([learnt])
+    return ViPGProcessor(tokenizer, tagger, object_scope=config.object_scope, **settings)
+
+
+def _record_run(recipe: Recipe, rows: Dataset, validation: list[str], trainer: ViPGTrainer) -> None:
+    """Refuse to resume from checkpoints that other settings, or other data, led to."""
+    digest = hashlib.sha256(json.dumps(validation).encode())
+    for row in rows:
+        digest.update(f"{row['input_ids']}{row['labels']}{Path(row['feature_file']).name}".encode())
+    run = {
+        f"{section}.{name}": value
+        for section, settings in recipe.items()
+        for name, value in settings.items()
+        if name not in _FREE_SETTINGS
+    }
+    run |= {"the total batch size": trainer.get_total_train_batch_size(trainer.args), "the data": digest.hexdigest()}
+    file = Path(trainer.args.output_dir) / RUN_FILE
+    if file.exists() and last_whole_checkpoint(file.parent):
+        before = json.loads(file.read_bytes())
+        if differing := sorted(name for name in run | before if run.get(name) != before.get(name)):
+            raise ValueError(
+                f"{file.parent} is from a run that differs in {', '.join(differing)}. "
+                "Delete it to start again, or choose another output folder."
+            )
+    elif trainer.args.should_save:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(run, indent=2), encoding="utf-8")
+
+
+def _export(trainer: ViPGTrainer, recipe: Recipe, output: Path) -> None:
+    """Stored as float16, which halves the size, but marked to load as float32, which a CPU runs far faster."""
+    model = trainer.model
+    model.save_pretrained(output, state_dict={name: weights.half() for name, weights in model.state_dict().items()})
+    trainer.processing_class.save_pretrained(output)
+    (output / "README.md").write_text(model_card(trainer, recipe), encoding="utf-8")
