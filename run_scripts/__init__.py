@@ -1,0 +1,1 @@
+"""The commands: arguments and files. Heavy imports wait inside functions, so that `--help` is instant."""

@@ -1,0 +1,38 @@
+"""The options that say which captions a command learns from."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from processors.text_files import read_lines
+
+
+def add_data_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        required=True,
+        help="a Flickr30k Entities folder, a COCO captions file, an image folder, a table, or a Hub data set",
+    )
+    parser.add_argument("--column", help="the captions' column, if it has an unusual name")
+    parser.add_argument(
+        "--leave-out",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="sentences never to learn from or validate on, one a line (repeatable)",
+    )
+    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="where to save the result")
+
+
+def read_data(options: argparse.Namespace, images: Path | None = None) -> Any:
+    import datasets
+
+    from processors.caption_data import read_caption_data
+
+    datasets.disable_progress_bars()
+    return read_caption_data(options.data, images, options.column)
+
+
+def left_out_sentences(options: argparse.Namespace) -> list[str]:
+    return [line for file in options.leave_out for line in read_lines(file)]

@@ -1,0 +1,48 @@
+"""Train a paraphraser on images and their captions. The same command resumes a run that was stopped."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from run_scripts.command_line import positive
+from run_scripts.data_options import add_data_options, left_out_sentences, read_data
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data_options(parser)
+    parser.add_argument("--images", type=Path, metavar="DIR", help="the photos, if they aren't with the captions")
+    parser.add_argument("--recipe", default="paper-small", help="paper-small (the default), paper, or a TOML file")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="SECTION.SETTING=VALUE",
+        help="change a setting of the recipe, as in model.copy_scope=none or training.bf16=true (repeatable)",
+    )
+    parser.add_argument("--captions", choices=("all", "one"), help="learn from all of an image's captions, or one")
+    parser.add_argument("--max-steps", type=positive, metavar="N", help="train for N steps, not the recipe's epochs")
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--tagger", help="a spaCy pipeline's name or folder (default: the shipped one)")
+    parser.add_argument("--strict", action="store_true", help="stop at an unreadable image, rather than leave it out")
+
+
+def run(options: argparse.Namespace) -> None:
+    import torch
+    from transformers.utils import logging
+
+    from modeling_vipg import DEFAULT_CHECKPOINT
+    from modeling_vipg.processing_vipg import TAGGER_FOLDER
+    from modeling_vipg.recipe import load_recipe
+    from modeling_vipg.training_run import run_recipe
+
+    logging.disable_progress_bar()
+    flags = {"data.captions": options.captions, "training.max_steps": options.max_steps, "training.seed": options.seed}
+    changes = [f"{setting}={value}" for setting, value in flags.items() if value is not None]
+    recipe = load_recipe(options.recipe, options.set + changes)
+    # Unless told that they are on CPUs, launched processes each train alone.
+    recipe["training"].setdefault("use_cpu", not torch.accelerator.is_available())
+    data = read_data(options, options.images)
+    tagger = options.tagger or Path(DEFAULT_CHECKPOINT) / TAGGER_FOLDER
+    trainer = run_recipe(recipe, data, options.output, tagger, left_out_sentences(options), options.strict)
+    if trainer.is_world_process_zero():
+        print(f"Trained on {len(trainer.train_dataset):,} captions. The model is in {options.output}.", file=sys.stderr)
