@@ -3,12 +3,15 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
 from transformers import (
     LogitsProcessor,
     LogitsProcessorList,
+    StoppingCriteria,
+    StoppingCriteriaList,
     TemperatureLogitsWarper,
     TopKLogitsWarper,
     TopPLogitsWarper,
@@ -17,6 +20,8 @@ from transformers import (
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 
 Candidate = tuple[list[int], float]
+
+SPARE_TOKENS = 12
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,17 @@ class GumbelNoise(LogitsProcessor):
         return scores - draws.log().to(scores.device)
 
 
-def _samplers(inputs: Mapping[str, Tensor], options: DecodingOptions, count: int) -> LogitsProcessorList:
+class SourceLengthLimit(StoppingCriteria):
+    """Gives up on a candidate far longer than its own source. It is looping, and would hold up its whole batch."""
+
+    def __init__(self, attention_mask: Tensor) -> None:
+        self.limits = attention_mask.sum(dim=1) + SPARE_TOKENS
+
+    def __call__(self, input_ids: Tensor, scores: Tensor, **kwargs: Any) -> Tensor:
+        return input_ids.shape[1] > self.limits.repeat_interleave(len(input_ids) // len(self.limits))
+
+
+def _samplers(inputs: Mapping[str, Any], options: DecodingOptions, count: int) -> LogitsProcessorList:
     steps: list[LogitsProcessor] = []
     if options.temperature is not None:
         steps.append(TemperatureLogitsWarper(float(options.temperature)))
@@ -66,10 +81,11 @@ def _samplers(inputs: Mapping[str, Tensor], options: DecodingOptions, count: int
 
 
 def decode_candidates(
-    model: ViPGForParaphrase, inputs: Mapping[str, Tensor], options: DecodingOptions
+    model: ViPGForParaphrase, inputs: Mapping[str, Any], options: DecodingOptions
 ) -> list[list[Candidate]]:
     """Each row's finished candidates, best first, with their exponentiated mean token log-probability."""
     count = max(options.num_beams or model.generation_config.num_beams or 1, options.num_return_sequences)
+    limit = StoppingCriteriaList([SourceLengthLimit(inputs["attention_mask"])])
     if count > 1 and not options.do_sample:
         output = model.generate(
             **inputs,
@@ -78,6 +94,7 @@ def decode_candidates(
             do_sample=False,
             length_penalty=1.0,  # Which makes a beam's score its mean log-probability.
             output_scores=True,
+            stopping_criteria=limit,
             return_dict_in_generate=True,
         )
         tokens, means = output.sequences[:, 1:], output.sequences_scores
@@ -89,6 +106,7 @@ def decode_candidates(
             do_sample=False,
             logits_processor=samplers,
             output_logits=True,
+            stopping_criteria=limit,
             return_dict_in_generate=True,
         )
         tokens = output.sequences[:, 1:]

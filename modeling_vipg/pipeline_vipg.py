@@ -7,15 +7,15 @@ from itertools import islice
 from statistics import geometric_mean
 from typing import Any, TypedDict
 
-from transformers import Pipeline
+from transformers import BatchFeature, Pipeline
 
 from modeling_vipg.decoding_vipg import DecodingOptions, decode_candidates
 from modeling_vipg.processing_vipg import ViPGProcessor
+from modeling_vipg.scope import NO_WORDS, out_of_scope
 from processors.typography import match_source
-from processors.words import comparison_key, sentence_spans, split_words
+from processors.words import comparison_key, sentence_spans
 
 BATCH_SIZE = 32
-MAX_SENTENCE_TOKENS = 120
 # Texts are read this many batches ahead, so that sentences of like length can share a batch.
 BATCHES_PER_BLOCK = 16
 
@@ -33,12 +33,18 @@ def unchanged(text: str, reason: str) -> list[Paraphrase]:
 
 @dataclass
 class Sentence:
-    """One sentence on its way through the pipeline. `reason` says why it has no `rewordings`."""
+    """One sentence on its way through the pipeline. If it has a `reason`, the model never sees it."""
 
     text: str
     start: int
     reason: str
     rewordings: list[tuple[str, float]] = field(default_factory=list)
+
+    def offer(self, text: str, score: float) -> None:
+        """Keep a rewording if it is new, and the model didn't stop halfway through a character's bytes."""
+        seen = {"", comparison_key(self.text), *(comparison_key(kept) for kept, _ in self.rewordings)}
+        if comparison_key(text) not in seen and "\ufffd" not in text:
+            self.rewordings.append((text, score))
 
 
 Block = list[tuple[str, list[Sentence]]]
@@ -93,40 +99,21 @@ class ParaphrasePipeline(Pipeline):
 
     def preprocess(self, texts: list[str]) -> Block:
         return [
-            (text, [Sentence(text[a:b], a, self._out_of_scope(text[a:b])) for a, b in sentence_spans(text)])
+            (text, [Sentence(text[a:b], a, out_of_scope(text[a:b], self.tokenizer)) for a, b in sentence_spans(text)])
             for text in texts
         ]
-
-    def _out_of_scope(self, sentence: str) -> str:
-        """Why the model shouldn't be given this sentence, or nothing if it can be."""
-        if any("\ud800" <= character <= "\udfff" for character in sentence):
-            return "the text is not valid Unicode"
-        words = split_words(sentence.lower())
-        lengths = [len(ids) for ids in self.tokenizer(words)["input_ids"]]
-        if sum(lengths) > MAX_SENTENCE_TOKENS:
-            return f"a sentence is longer than {MAX_SENTENCE_TOKENS} tokens"
-        known = [n == 1 for word, n in zip(words, lengths, strict=True) if any(map(str.isalpha, word))]
-        if not known:
-            return "there are no words to reword"
-        if 3 * sum(known) < len(known):
-            return "most of the words are unknown to the model, which reads English descriptions"
-        return ""
 
     def _forward(self, block: Block, batch_size: int, options: DecodingOptions) -> Block:
         waiting = sorted((s for _, sentences in block for s in sentences if not s.reason), key=lambda s: len(s.text))
         for start in range(0, len(waiting), batch_size):
             batch = waiting[start : start + batch_size]
-            inputs = self.processor([sentence.text for sentence in batch], return_tensors="pt").to(self.device)
-            for sentence, candidates in zip(batch, decode_candidates(self.model, inputs, options), strict=True):
-                seen = {"", comparison_key(sentence.text)}
+            splits = self.processor.split(sentence.text for sentence in batch)
+            inputs = BatchFeature(self.processor.encode(splits), tensor_type="pt").to(self.device)
+            decoded = decode_candidates(self.model, inputs, options)
+            for sentence, split, candidates in zip(batch, splits, decoded, strict=True):
                 for token_ids, score in candidates:
-                    text = match_source(self.tokenizer.decode(token_ids, skip_special_tokens=True), sentence.text)
-                    half_a_character = "\ufffd" in text and "\ufffd" not in sentence.text
-                    if comparison_key(text) not in seen and not half_a_character:
-                        seen.add(comparison_key(text))
-                        sentence.rewordings.append((text, score))
-                if not sentence.rewordings:
-                    sentence.reason = "the model found no other wording"
+                    words = self.tokenizer.decode(token_ids, skip_special_tokens=True)
+                    sentence.offer(match_source(words, sentence.text, split.names), score)
         return block
 
     def postprocess(self, block: Block, count: int) -> list[list[Paraphrase]]:
@@ -149,7 +136,7 @@ def _results(text: str, sentences: list[Sentence], count: int) -> list[Paraphras
     """The n-th result has each sentence's n-th rewording, or its last, and keeps all that lies between."""
     reworded = [sentence for sentence in sentences if sentence.rewordings]
     if not reworded:
-        return unchanged(text, sentences[0].reason if sentences else "there are no words to reword")
+        return unchanged(text, (sentences[0].reason or "the model found no other wording") if sentences else NO_WORDS)
     results: list[Paraphrase] = []
     for rank in range(min(count, max(len(sentence.rewordings) for sentence in reworded))):
         parts, scores, done = [], [], 0

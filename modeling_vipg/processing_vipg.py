@@ -2,6 +2,7 @@
 
 import copy
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,9 +20,11 @@ from modeling_vipg.modeling_vipg import IGNORED_LABEL
 from processors.image_features import ImageFeatureCache, ImageInput, load_features
 from processors.object_sequence import NOUN_TAGS, ObjectsAndRelation, split_objects, tag_words
 from processors.tagger import load_tagger
+from processors.vocabulary import SPECIAL_TOKENS
 from processors.words import as_typed, capitalise
 
 TAGGER_FOLDER = "tagger"
+_SPECIAL_TOKEN = re.compile("|".join(SPECIAL_TOKENS))
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
 
 
@@ -80,26 +83,31 @@ class ViPGProcessor(ProcessorMixin):
             objects: In place of `text`, the nouns of each row, for the caption branch.
             return_labels: Add the text itself as `labels`, which the loss needs.
         """
-        if text is not None and objects is None:
+        if text is not None and objects is not None:
+            raise ValueError("Give either text or objects, not both.")
+        pictures = (
+            [images] if isinstance(images, str | os.PathLike | Image.Image) else list(() if images is None else images)
+        )
+        if text is not None:
             splits = self.split(text)
-        elif objects is not None and text is None:
-            splits = self._split_object_lists(objects)
         else:
-            raise ValueError("Give either text or objects.")
+            splits = self._split_object_lists([[] for _ in pictures] if objects is None else objects)
         if not splits:
             raise ValueError("There is no text to process.")
-        data: dict[str, Any] = {"input_ids": self._token_ids([split.sequence for split in splits])}
-        data["attention_mask"] = [[1] * len(row) for row in data["input_ids"]]
-        if return_labels:
-            data["labels"] = self._token_ids([[*split.words, self.tokenizer.eos_token] for split in splits])
-        if padding:
-            data = self._pad(data)
+        data = self.encode(splits, return_labels, padding)
         if images is not None:
-            images = [images] if isinstance(images, str | os.PathLike | Image.Image) else list(images)
-            if len(images) != len(splits):
-                raise ValueError(f"Got {len(images)} images for {len(splits)} texts. Give one for each.")
-            data["image_features"] = self._load_features(self.cache_images(images))
+            if len(pictures) != len(splits):
+                raise ValueError(f"Got {len(pictures)} images for {len(splits)} texts. Give one for each.")
+            data["image_features"] = self._load_features(self.cache_images(pictures))
         return BatchFeature(data, tensor_type=return_tensors)
+
+    def encode(self, splits: Sequence[ObjectsAndRelation], labels: bool = False, pad: bool = True) -> dict[str, Any]:
+        """The token ids of what `split` gave, as lists."""
+        data = {"input_ids": self._token_ids([split.sequence for split in splits])}
+        data["attention_mask"] = [[1] * len(row) for row in data["input_ids"]]
+        if labels:
+            data["labels"] = self._token_ids([[*split.words, self.tokenizer.eos_token] for split in splits])
+        return self._pad(data) if pad else data
 
     def split(self, text: str | Iterable[str]) -> list[ObjectsAndRelation]:
         """Each text's `objects` and `relation`. Printed, one reads as the last row of the paper's Table 1."""
@@ -125,11 +133,13 @@ class ViPGProcessor(ProcessorMixin):
     def decode(self, token_ids: Any, **kwargs: Any) -> Any:
         """With `skip_special_tokens=True`, text as a person would type it."""
         decoded = self.tokenizer.decode(token_ids, **kwargs)
-        if not kwargs.get("skip_special_tokens"):
-            return decoded
-        if isinstance(decoded, str):
-            return capitalise(as_typed(decoded))
-        return [capitalise(as_typed(text)) for text in decoded]
+
+        def tidy(text: str) -> str:
+            if kwargs.get("skip_special_tokens"):
+                return capitalise(as_typed(text))
+            return _SPECIAL_TOKEN.sub(r" \g<0>", text).lstrip()
+
+        return tidy(decoded) if isinstance(decoded, str) else list(map(tidy, decoded))
 
     def batch_decode(self, sequences: Any, **kwargs: Any) -> list[str]:
         return [self.decode(token_ids, **kwargs) for token_ids in sequences]
@@ -182,7 +192,7 @@ class ViPGProcessor(ProcessorMixin):
     def _split_object_lists(self, objects: Sequence[str] | Sequence[Sequence[str]]) -> list[ObjectsAndRelation]:
         if isinstance(objects, str):
             raise TypeError("objects is a list of nouns, or one such list for each image.")
-        rows: Sequence[Any] = [objects] if all(isinstance(item, str) for item in objects) else objects
+        rows: Sequence[Any] = [objects] if objects and isinstance(objects[0], str) else objects
         splits = []
         for nouns in rows:
             # The caller says that these are nouns. The tagger only tells singular from plural.

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.utils.data import Sampler
 from transformers import EvalPrediction, Trainer, TrainingArguments
 
+from modeling_vipg.decoding_vipg import SourceLengthLimit
 from modeling_vipg.metrics.bertscore import SCORING_LAYER, SCORING_MODEL, BertScore
 from modeling_vipg.metrics.self_bleu import SelfBleu
 from modeling_vipg.modeling_vipg import IGNORED_LABEL, ViPGForParaphrase
@@ -92,8 +93,8 @@ class ViPGTrainer(Trainer):
         self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any
     ) -> tuple[None, Tensor, Tensor]:
         inputs = self._prepare_inputs(inputs)
-        with torch.no_grad():
-            generated = self.model.generate(input_ids=inputs["input_ids"], attention_mask=inputs["attention_mask"])
+        text = {name: inputs[name] for name in ("input_ids", "attention_mask")}
+        generated = self.model.generate(**text, stopping_criteria=[SourceLengthLimit(text["attention_mask"])])
         return None, generated, inputs["labels"]
 
     def _encoded(self, dataset: Dataset) -> Dataset:

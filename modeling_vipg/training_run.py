@@ -12,6 +12,7 @@ from datasets import Dataset, DatasetDict
 from transformers import AutoConfig, TrainingArguments, set_seed
 
 from modeling_vipg.configuration_vipg import ViPGConfig
+from modeling_vipg.metrics.bertscore import SCORING_MODEL
 from modeling_vipg.model_card import model_card
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
@@ -24,7 +25,14 @@ from processors.vocabulary import train_vocabulary
 
 RUN_FILE = "run.json"
 # Settings that a resumed run may change, since the weights don't depend on them.
-_FREE_SETTINGS = ("feature_cache_dir", "use_cpu", "disable_tqdm", "logging_steps", "dataloader_num_workers")
+_FREE_SETTINGS = (
+    "feature_cache_dir",
+    "use_cpu",
+    "disable_tqdm",
+    "logging_steps",
+    "dataloader_num_workers",
+    "per_device_eval_batch_size",
+)
 
 
 def run_recipe(
@@ -41,6 +49,8 @@ def run_recipe(
     config = ViPGConfig(**recipe["model"])
     args = _training_arguments(recipe["training"], output / "checkpoints")
     train, validation = _choose_captions(recipe["data"], data, leave_out, args)
+    # Looked up now, so that a scorer that can't be had doesn't end the run at its first validation.
+    AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
     processor = _make_processor(recipe["processor"], config, train, tagger, args)
     config.vocab_size = len(processor.tokenizer)
     config.image_feature_size = AutoConfig.from_pretrained(processor.image_backbone).hidden_size

@@ -24,15 +24,22 @@ ImageInput = str | os.PathLike[str] | Image.Image
 BATCH_SIZE = 8
 
 
+def _as_seen(image: Image.Image) -> Image.Image:
+    image = ImageOps.exif_transpose(image)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")
+
+
 def open_image(image: ImageInput | BinaryIO, name: str | None = None) -> Image.Image:
-    """The picture as a person sees it: upright, and in RGB. An error calls it `name`, or else by its path."""
+    """The picture upright, in RGB, and on white if it is transparent. An error calls it `name`, or else by its path."""
     if not isinstance(image, Image.Image | str | os.PathLike | io.IOBase):
         raise TypeError(f"An image is a path or a PIL image, not {type(image).__name__}.")
     try:
         if isinstance(image, Image.Image):
-            return ImageOps.exif_transpose(image).convert("RGB")
+            return _as_seen(image)
         with Image.open(image) as opened:
-            return ImageOps.exif_transpose(opened).convert("RGB")
+            return _as_seen(opened)
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise OSError(f"Cannot read the image {name or image}: {error}") from error
 
@@ -42,9 +49,9 @@ def pool_patches(features: Tensor, grid: int | None) -> Tensor:
     if grid is None:
         return features
     side = math.isqrt(len(features) - 1)
-    patches = features[1:].T.reshape(-1, side, side)
+    patches = features[1:].reshape(1, side, side, -1).permute(0, 3, 1, 2)  # Channels last, which pools far faster.
     pooled = torch.nn.functional.adaptive_avg_pool2d(patches, grid)
-    return torch.cat([features[:1], pooled.flatten(1).T])
+    return torch.cat([features[:1], pooled[0].flatten(1).T])
 
 
 def load_features(path: str | Path, grid: int | None = None) -> Tensor:

@@ -29,6 +29,10 @@ class ObjectsAndRelation:
         return [item for noun, placeholder in self.placeholders.items() for item in (placeholder, noun)]
 
     @property
+    def names(self) -> set[str]:
+        return {noun for noun, placeholder in self.placeholders.items() if placeholder.startswith("NNP")}
+
+    @property
     def sequence(self) -> list[str]:
         return [OBJECTS_MARKER, *self.objects, RELATION_MARKER, *self.relation]
 

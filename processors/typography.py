@@ -1,5 +1,7 @@
 """Gives a lower-cased paraphrase the capitals and the final punctuation of its source."""
 
+from collections.abc import Container
+
 from processors.words import capitalise, join_words, split_words
 
 _STOPS = ".!?…"
@@ -12,8 +14,9 @@ def _without_stop(words: list[str]) -> tuple[list[str], list[str]]:
     return words[:end], words[end:]
 
 
-def match_source(paraphrase: str, source: str) -> str:
-    """
+def match_source(paraphrase: str, source: str, names: Container[str] = ()) -> str:
+    """`names` are the source's proper nouns, in lower case.
+
     >>> match_source("in san diego , a dog 's ball .", "A ball of a dog in San Diego!")
     "In San Diego, a dog's ball!"
     """
@@ -32,8 +35,8 @@ def match_source(paraphrase: str, source: str) -> str:
     opening, rest = "".join(typed[first : first + 1]), typed[first + 1 :]
     # A word typed both ways, or a lone letter ("the letter A"), is most likely an ordinary word here.
     spellings = {word.lower(): word for word in sorted(rest, key=str.islower) if len(word) > 1 or word == "I"}
-    # The opening word's capital is only the sentence's, unless the word has others.
-    if opening[1:] != opening[1:].lower():
+    # The opening word's capital is only the sentence's, unless the word is a name or has others.
+    if opening.lower() in names or opening[1:] != opening[1:].lower():
         spellings.setdefault(opening.lower(), opening)
     spelt = [spellings.get(word, word) for word in words]
     text = join_words(spelt + stop)

@@ -42,7 +42,8 @@ def join_words(words: Iterable[str]) -> str:
     "A dog's ball, in the girls' room."
     """
     words = list(words)
-    text, open_quotes, glued = "", set(), True
+    text, glued = "", True
+    open_quotes: set[str] = set()
     for index, word in enumerate(words):
         opens, closes = word in _OPENING, bool(_CLOSING.fullmatch(word))
         if word in ('"', "'"):

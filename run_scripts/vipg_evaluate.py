@@ -3,6 +3,7 @@
 import argparse
 import json
 from pathlib import Path
+from typing import Any
 
 from processors.text_files import read_lines
 from run_scripts.command_line import add_device
@@ -52,7 +53,7 @@ def _score(names: list[str], pairs: list[tuple[str, str]], device: str | None) -
     from modeling_vipg.metrics.unchanged import Unchanged
     from run_scripts.devices import choose_device
 
-    modules = dict(zip(METRICS, (SelfBleu, BertScore, ColoursCountsKept, Unchanged), strict=True))
+    modules: dict[str, Any] = dict(zip(METRICS, (SelfBleu, BertScore, ColoursCountsKept, Unchanged), strict=True))
     texts = {"predictions": [output for output, _ in pairs], "references": [source for _, source in pairs]}
     scores: dict[str, float | None] = {}
     for name in names:
