@@ -1,0 +1,118 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from datasets import Dataset, DatasetDict
+
+from processors.caption_data import read_caption_data, train_and_validation
+from processors.caption_tables import all_captions, caption_table, select_captions
+from tests import tiny
+
+PAIRS = [(f"{name}.png", caption) for name, captions in tiny.CAPTIONS.items() for caption in captions]
+
+
+def by_name(table):
+    """The captions of each photo, which must exist."""
+    paths = [Path(image if isinstance(image, str) else image["path"]) for image in table["image"]]
+    assert all(path.is_file() for path in paths)
+    return {path.stem: captions for path, captions in zip(paths, table["captions"], strict=True)}
+
+
+@pytest.fixture
+def folder(photos, tmp_path):
+    return shutil.copytree(photos, tmp_path / "photos")
+
+
+def test_entities_gives_typed_captions_in_its_own_splits(photos, tmp_path):
+    (tmp_path / "Sentences").mkdir()
+    (tmp_path / "Sentences/dog.txt").write_text("[/EN#1/animals A dog] 's [/EN#2/other/scene toy] .\n\nIt runs .\n")
+    (tmp_path / "Sentences/unphotographed.txt").write_text("[/EN#0/notvisual Nobody] is here .\n")
+    (tmp_path / "train.txt").write_text("dog\n\n")
+    (tmp_path / "val.txt").write_text("unphotographed\n")
+    train, validation = train_and_validation(read_caption_data(tmp_path, photos), seed=0)
+    assert by_name(train) == {"dog": ["A dog's toy.", "It runs."]}
+    assert validation[:] == {"image": [None], "captions": [["Nobody is here."]]}
+
+
+def test_a_coco_file(coco_file, photos):
+    assert by_name(read_caption_data(coco_file, photos)["train"]) == tiny.CAPTIONS
+
+
+def test_a_folder_with_a_text_file_beside_each_image(folder):
+    for name, captions in tiny.CAPTIONS.items():
+        (folder / f"{name}.txt").write_text("\r\n\r\n".join(captions), encoding="utf-8-sig")
+    assert by_name(read_caption_data(folder)["train"]) == tiny.CAPTIONS
+
+
+@pytest.mark.parametrize("subfolder", ["", "train"])
+def test_a_folder_with_json_lines_metadata(photos, tmp_path, subfolder):
+    folder = shutil.copytree(photos, tmp_path / "data" / subfolder)
+    lines = [json.dumps({"file_name": f"{name}.png", "text": texts}) for name, texts in tiny.CAPTIONS.items()]
+    (folder / "metadata.jsonl").write_text("\n".join(lines))
+    assert by_name(read_caption_data(tmp_path / "data")["train"]) == tiny.CAPTIONS
+
+
+@pytest.mark.parametrize(
+    ("top", "separator", "end"),
+    [
+        ("file_name,caption", ",", "\n"),
+        ("\ufeffFile_Name;Caption", ";", "\r\n"),
+        ("image\ttext", "\t", "\n\n"),
+        ("image_name| comment", "| ", "\n"),
+        ("My photos,\n,\nfile_name,caption", ",", "\n,\n"),
+        ("My photos, from May\n\nfile_name;caption", ";", "\n"),
+    ],
+)
+def test_metadata_as_people_save_it(folder, top, separator, end):
+    (folder / "metadata.csv").write_bytes(end.join([top, *map(separator.join, PAIRS)]).encode())
+    assert by_name(read_caption_data(folder)["train"]) == tiny.CAPTIONS
+
+
+def test_parquet_and_saved_data_sets_with_a_named_column(photos, tmp_path):
+    table = Dataset.from_list([{"image": image, "alt": caption} for image, caption in PAIRS])
+    table.to_parquet(tmp_path / "table.parquet")
+    table.save_to_disk(tmp_path / "one")
+    DatasetDict(train=table).save_to_disk(tmp_path / "splits")
+    for name in ("table.parquet", "one", "splits"):
+        assert by_name(read_caption_data(tmp_path / name, photos, column="ALT")["train"]) == tiny.CAPTIONS
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.json", b'{"images": [', r"a\.json.*line 1"),
+        ("a.json", b'{"images": []}', "not a COCO captions file"),
+        ("a.json", b'{"images": [], "annotations": [{"image_id": 4, "caption": "x"}]}', "annotation 1 is for image 4"),
+        ("a.csv", b"image,alt\na.png,A dog.", r"caption.*\['image', 'alt'\]"),
+        ("a.csv", b"image,caption\na.png,A dog, running.", "line 2 has more cells"),
+        ("a.csv", b'image,caption\na.png,"A dog.\nb.png,A cat.', r"a\.csv"),
+        ("a.csv", b"image,caption\na.png,A caf\xe9.", "line 2: not UTF-8"),
+        ("a.jsonl", b'{"image": "a.png", "caption": 7}', "row 1: a caption must be text"),
+        ("a.jsonl", b'{"image": "a.png", "caption": "x"}\n{"image', r"a\.jsonl.*line 2"),
+        ("a.xlsx", b"", "cannot tell the format"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        read_caption_data(tmp_path / name)
+
+
+def test_held_out_images_are_not_trained_on(coco_file, photos):
+    train, validation = map(by_name, train_and_validation(read_caption_data(coco_file, photos), seed=0))
+    assert validation and not train.keys() & validation.keys()
+    assert train | validation == tiny.CAPTIONS
+
+
+def test_left_out_sentences_go_however_they_are_typed():
+    table = caption_table(["a", "b"], [["A dog's ball.", "A dog runs."], ["Two men."]])
+    kept = select_captions(table, ["a dog 's ball .", "TWO MEN"])
+    assert kept[:] == {"image": ["a"], "captions": [["A dog runs."]]}
+
+
+def test_one_caption_is_drawn_by_seed_from_those_not_left_out():
+    table = caption_table(["a"], [["One.", "Two.", "Three."]])
+    drawn = [all_captions(select_captions(table, ["one"], one_each=True, seed=seed % 10)) for seed in range(20)]
+    assert drawn[:10] == drawn[10:]
+    assert set(map(tuple, drawn)) == {("Two.",), ("Three.",)}

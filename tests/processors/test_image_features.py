@@ -1,0 +1,67 @@
+import shutil
+
+import pytest
+import torch
+from PIL import Image
+from transformers import ViTImageProcessorPil, ViTModel
+
+from processors.image_features import ImageFeatureCache, load_features, open_image, pool_patches
+
+
+def test_features_are_the_backbones_last_layer(backbone, photos, tmp_path):
+    [file] = ImageFeatureCache(backbone, tmp_path).paths([photos / "dog.png"])
+    pixels = ViTImageProcessorPil.from_pretrained(backbone)(Image.open(photos / "dog.png"), return_tensors="pt")
+    expected = ViTModel.from_pretrained(backbone)(**pixels).last_hidden_state[0]
+    torch.testing.assert_close(load_features(file), expected, atol=2e-3, rtol=0)
+
+
+def test_a_cached_picture_needs_no_backbone_even_if_renamed(backbone, photos, tmp_path, monkeypatch):
+    first = ImageFeatureCache(backbone, tmp_path).paths([photos / "dog.png"])
+    monkeypatch.setattr("processors.image_features.AutoModel", None)
+    assert ImageFeatureCache(backbone, tmp_path).paths([shutil.copy(photos / "dog.png", tmp_path / "x.png")]) == first
+
+
+def test_another_picture_or_backbone_gets_its_own_features(backbone, photos, tmp_path):
+    photo, files = tmp_path / "photo.png", set()
+    other = str(shutil.copytree(backbone, tmp_path / "other"))
+    for name in ("dog", "cat"):
+        shutil.copy(photos / f"{name}.png", photo)
+        files |= {ImageFeatureCache(model, tmp_path).paths([photo])[0] for model in (backbone, other)}
+    assert len(files) == 4
+
+
+def test_a_damaged_cache_file_is_made_again(backbone, photos, tmp_path):
+    cache = ImageFeatureCache(backbone, tmp_path)
+    [file] = cache.paths([photos / "dog.png"])
+    whole = file.read_bytes()
+    file.write_bytes(whole[:-10])
+    assert cache.paths([photos / "dog.png"])[0].read_bytes() == whole
+
+
+def test_pooling_averages_neighbouring_patches():
+    features = torch.tensor([99.0, *range(16)])[:, None]
+    assert pool_patches(features, 2).flatten().tolist() == [99, 2.5, 4.5, 10.5, 12.5]
+
+
+@pytest.mark.parametrize("mode", ["L", "CMYK", "RGBA", "P"])
+def test_any_colour_mode_becomes_rgb(mode):
+    assert open_image(Image.new("RGB", (2, 2), "white").convert(mode)).getpixel((0, 0)) == (255, 255, 255)
+
+
+def test_a_transparent_background_is_white():
+    assert open_image(Image.new("RGBA", (2, 2), (0, 0, 0, 0))).getpixel((0, 0)) == (255, 255, 255)
+
+
+def test_a_photo_taken_sideways_is_turned_upright(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (8, 4)).save(tmp_path / "sideways.jpg", exif=exif)
+    assert open_image(tmp_path / "sideways.jpg").size == (4, 8)
+
+
+@pytest.mark.parametrize(("size", "cause"), [(None, "No such file"), (0, "cannot identify"), (300, "truncated")])
+def test_an_unreadable_image_is_named_with_its_cause(photos, tmp_path, size, cause):
+    if size is not None:
+        (tmp_path / "bad.png").write_bytes((photos / "dog.png").read_bytes()[:size])
+    with pytest.raises(OSError, match=rf"Cannot read the image .*bad\.png.*{cause}"):
+        open_image(tmp_path / "bad.png")

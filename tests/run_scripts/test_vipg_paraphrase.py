@@ -1,0 +1,62 @@
+import io
+import json
+
+import pytest
+
+from tests import tiny
+
+TEXT = tiny.TEXTS[0]
+
+
+def test_an_argument_is_reworded_as_the_pipeline_does(vipg, paraphrase):
+    expected = [result["generated_text"] for result in paraphrase(TEXT, num_return_sequences=3)]
+    assert vipg("paraphrase", TEXT, "-n", 3, "--model", "paper") == (0, "\n".join(expected) + "\n", "")
+
+
+def test_a_text_file_or_a_pipe_gives_a_line_for_each_line(vipg, paraphrase, tmp_path, monkeypatch):
+    data = f"\ufeff{TEXT}\r\n\r\n???\r\n".encode()
+    expected = f"{paraphrase(TEXT)[0]['generated_text']}\n\n???\n"
+    (tmp_path / "in.txt").write_bytes(data)
+    status, output, summary = vipg("paraphrase", "--input", tmp_path / "in.txt", "--output", tmp_path / "out.txt")
+    assert (status, output, (tmp_path / "out.txt").read_text()) == (0, "", expected)
+    assert "1 reworded; 2 unchanged" in summary
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+    assert vipg("paraphrase")[1] == expected
+
+
+def test_json_lines_rows_come_out_whole_and_bad_ones_pass_through(vipg, tmp_path):
+    (tmp_path / "in.jsonl").write_text(f'{{"id": "007", "Caption": "{TEXT}"}}\n{{"id": 8, "Caption": null}}\n{{oops\n')
+    status, output, summary = vipg("paraphrase", "--input", tmp_path / "in.jsonl")
+    rows = [json.loads(line) for line in output.splitlines()]
+    results = [row.pop("paraphrases")[0] for row in rows]
+    assert rows == [{"id": "007", "Caption": TEXT}, {"id": 8, "Caption": None}, {"text": "{oops"}]
+    assert [result["changed"] for result in results] == [True, False, False]
+    assert "line 3: not valid JSON" in results[2]["reason"]
+    assert status == 0 and "2 bad rows" in summary
+    status, output, error = vipg("paraphrase", "--input", tmp_path / "in.jsonl", "--strict")
+    assert (status, output) == (1, "") and "in.jsonl, line 2" in error
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([TEXT, "--model", "./nowhere"], "nowhere does not exist"),
+        ([TEXT, "--model", "nowhere"], "nowhere does not exist: it is not a folder"),
+        ([TEXT, "--device", "abacus"], "device abacus"),
+        ([TEXT, "--input", "kept.txt"], "not both"),
+        (["--input", "gone.txt"], "gone.txt"),
+        (["--input", "kept.txt"], "overwrite the input"),
+        (["--input", "table.csv"], "Use .txt or .jsonl"),
+    ],
+)
+def test_an_error_is_one_line_and_harms_no_file(vipg, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    for name in ("kept.txt", "table.csv"):
+        (tmp_path / name).write_text("Before.")
+    status, output, error = vipg("paraphrase", *arguments, "--output", "kept.txt")
+    assert (status, output, error.count("\n")) == (1, "", 1)
+    assert cause in error
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {
+        "kept.txt": "Before.",
+        "table.csv": "Before.",
+    }
