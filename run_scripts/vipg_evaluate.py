@@ -7,7 +7,7 @@ from typing import Any
 
 from processors.text_files import read_lines
 from run_scripts.command_line import add_device
-from run_scripts.vipg_paraphrase import load_pipeline
+from run_scripts.loading import load_pipeline
 
 METRICS = ("self_bleu", "bertscore", "colours_counts_kept", "unchanged")
 

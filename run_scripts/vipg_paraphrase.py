@@ -9,6 +9,7 @@ from typing import Any
 
 from processors.text_files import decode_lines
 from run_scripts.command_line import add_device, positive
+from run_scripts.loading import load_pipeline
 from run_scripts.row_files import Row, is_json_lines, open_output, read_rows, text_row
 
 
@@ -23,29 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_device(parser)
     parser.add_argument("--batch-size", type=positive, metavar="B", help="sentences to decode at once")
     parser.add_argument("--strict", action="store_true", help="stop at a bad row, rather than pass it through")
-
-
-def load_pipeline(model: str, device: str | None) -> Any:
-    from transformers import pipeline
-    from transformers.utils import logging
-
-    from modeling_vipg import ViPGForParaphrase, ViPGProcessor
-    from modeling_vipg.checkpoint_format import SHIPPED_CHECKPOINTS
-    from run_scripts.devices import choose_device
-
-    logging.disable_progress_bar()
-    name = SHIPPED_CHECKPOINTS.get(model, model)
-    # Loaded here, since `pipeline` would wrap the cause of a failure in a traceback.
-    try:
-        loaded = {"model": ViPGForParaphrase.from_pretrained(name), "processor": ViPGProcessor.from_pretrained(name)}
-    except OSError as error:
-        if Path(name).exists():
-            raise
-        raise OSError(
-            f"The model {name} does not exist: it is not a folder, a shipped checkpoint "
-            f"({', '.join(SHIPPED_CHECKPOINTS)}) or a Hub model that can be reached."
-        ) from error
-    return pipeline("paraphrase", device=choose_device(device), **loaded)
 
 
 def _rows(options: argparse.Namespace) -> list[Row]:

@@ -41,7 +41,7 @@ def test_json_lines_rows_come_out_whole_and_bad_ones_pass_through(vipg, tmp_path
     ("arguments", "cause"),
     [
         ([TEXT, "--model", "./nowhere"], "nowhere does not exist"),
-        ([TEXT, "--model", "nowhere"], "nowhere does not exist: it is not a folder"),
+        ([TEXT, "--model", "nowhere"], "nowhere is not a folder"),
         ([TEXT, "--device", "abacus"], "device abacus"),
         ([TEXT, "--input", "kept.txt"], "not both"),
         (["--input", "gone.txt"], "gone.txt"),
