@@ -1,0 +1,251 @@
+"""Turns a parsed caption into plain words, each with its base forms and the part that it plays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+
+from spacy.tokens import Doc, Token
+
+from processors.facts import word_classes as classes
+from processors.facts.equivalence import Equivalence
+from processors.facts.faults import Span
+
+
+class Part(IntEnum):
+    """Parts up to `PARTICLE` state a fact, so a paraphrase must keep them. The rest are wording."""
+
+    NOUN = 0
+    MODIFIER = 1  # Any word in front of its noun.
+    VERB = 2
+    ADJECTIVE = 3
+    ADVERB = 4
+    NOT = 5
+    PARTICLE = 6
+    PREPOSITION = 7
+    WEAR = 8
+    HAVE = 9
+    BE = 10
+    ARTICLE = 11
+    POSSESSIVE = 12
+    PRONOUN = 13
+    AND = 14
+    COMMA = 15
+    HYPHEN = 16
+    WHILE = 17
+    WHO = 18
+    TO = 19
+    STOP = 20
+    SILENT = 21
+
+
+@dataclass(slots=True)
+class Word:
+    """`forms` holds the text and its base forms. `head` is the index of the word that the parser hangs it on."""
+
+    text: str
+    span: Span
+    part: Part
+    forms: frozenset[str]
+    tag: str = ""
+    dependency: str = ""
+    head: int = -1
+    name: bool = False
+
+    @property
+    def states_fact(self) -> bool:
+        return self.part <= Part.PARTICLE
+
+    def among(self, words: frozenset[str]) -> bool:
+        return not self.forms.isdisjoint(words)
+
+
+_FIXED_PARTS = {
+    word: part
+    for part, words in {
+        Part.ARTICLE: "a an the some",
+        Part.BE: "is are was were be been being am 're 'm",
+        Part.WEAR: "wearing wears wore",
+        Part.HAVE: "has have had having 've",
+        Part.AND: "and &",
+        Part.COMMA: ", ( ) -- – — :",  # noqa: RUF001
+        Part.HYPHEN: "- @-@",
+        Part.WHILE: "while whilst when",
+        Part.WHO: "who whom which",
+        Part.STOP: ". ! ? ; ...",
+        Part.PRONOUN: "he she they",
+        Part.NOT: "not n't no never",
+        Part.SILENT: "\" “ ” ‘ ` `` '' also",
+    }.items()
+    for word in words.split()
+}
+_IRREGULAR = {"people": "person", "seated": "sit", "ca": "can", "wo": "will", "n't": "not", "no": "not"}
+_BEFORE_NOUN = frozenset(("amod", "compound", "nummod", "nmod", "poss", "det", "predet", "quantmod"))
+_STARTS_PHRASE = (Part.ARTICLE, Part.NOUN, Part.MODIFIER)
+
+
+@lru_cache(maxsize=50_000)
+def base_forms(text: str) -> frozenset[str]:
+    """Whatever the tagger thinks of the word. A comparative keeps its ending, since "older" isn't "old".
+
+    >>> sorted(base_forms("leaves")), sorted(base_forms("two"))
+    (['leaf', 'leave', 'leaves'], ['2', 'two'])
+    """
+    from lemminflect import getAllLemmas  # Its import takes a moment.
+
+    known = getAllLemmas(text)
+    forms = {text, *known.get("NOUN", ()), *known.get("VERB", ())}
+    forms.update(table[text] for table in (_IRREGULAR, classes.NUMBERS) if text in table)
+    if text.endswith("ed"):  # As in "bearded" and "long-sleeved".
+        forms.update(classes.ON_THE_BODY.intersection((text[:-2], text[:-1], text[:-3])))
+    elif not known and text.endswith("men"):
+        forms.add(text[:-3] + "man")
+    elif not known and len(text) > 3 and text.endswith("s") and not text.endswith("ss"):
+        forms.add(text[:-1])
+    elif not known and len(text) > 6 and text.endswith("ing"):
+        forms.add(text[:-3])
+    return frozenset(forms)
+
+
+def _is_before_noun(token: Token, dependency: str) -> bool:
+    head = token.head
+    if dependency in _BEFORE_NOUN:
+        return head.i > token.i
+    if dependency in ("advmod", "npadvmod", "conj") and head.i != token.i:
+        return head.dep_ in ("amod", "nummod", "nmod") and head.head.i > token.i
+    return False
+
+
+def _part(token: Token, text: str, tag: str, dependency: str) -> Part:
+    if text in ("'s", "'"):
+        return Part.POSSESSIVE if tag == "POS" else Part.BE if text == "'s" else Part.SILENT
+    if text in _FIXED_PARTS:
+        return _FIXED_PARTS[text]
+    if (text == "there" and tag == "EX") or (text in ("do", "does", "did") and dependency == "aux"):
+        return Part.SILENT
+    if text in ("that", "this", "these", "those"):
+        return Part.ARTICLE if dependency == "det" else Part.WHO if text == "that" else Part.SILENT
+    if text == "to" and tag == "TO":
+        return Part.TO
+    if text == "as":
+        return Part.PREPOSITION if dependency == "prep" else Part.WHILE
+    if text == "wear" and tag.startswith("V"):
+        return Part.WEAR
+    if text == "it" and dependency.startswith("nsubj"):
+        return Part.PRONOUN
+    if text in classes.PREPOSITIONS and not (tag.startswith("NN") or dependency == "amod"):
+        return Part.PREPOSITION
+    if tag == "PRP$" or _is_before_noun(token, dependency):
+        return Part.ARTICLE if text in ("one", "1") else Part.MODIFIER
+    if tag == "IN":
+        return Part.PREPOSITION
+    if tag.startswith("VB"):
+        return Part.VERB
+    if tag.startswith(("NN", "PRP", "CD", "DT", "WP")):
+        return Part.NOUN
+    if tag.startswith("JJ"):
+        return Part.NOUN if dependency in ("pobj", "dobj", "nsubj") else Part.ADJECTIVE
+    return Part.SILENT if token.is_punct or token.is_space else Part.ADVERB
+
+
+def _tagged_words(doc: Doc, typed: str, spans: Sequence[Span]) -> list[Word]:
+    cased = not (typed.isupper() or typed.istitle())
+    words = []
+    for token, span in zip(doc, spans, strict=True):
+        text, tag, dependency = token.lower_.replace("’", "'"), token.tag_, token.dep_
+        capital = cased and token.i > 0 and typed[span[0] : span[0] + 1].isupper()
+        part = _part(token, text, tag, dependency)
+        name = part <= Part.ADVERB and (capital or tag.startswith("NNP"))
+        words.append(Word(text, span, part, base_forms(text), tag, dependency, token.head.i, name))
+    return words
+
+
+def _join(words: list[Word], start: int, length: int, part: Part, text: str) -> None:
+    """Makes one word of several. The others stay, silent, so that the parser's indexes hold."""
+    first = words[start]
+    first.span = (first.span[0], words[start + length - 1].span[1])
+    first.text, first.part, first.forms = text, part, base_forms(text) if " " not in text else frozenset((text,))
+    for word in words[start + 1 : start + length]:
+        word.text, word.part, word.forms = "", Part.SILENT, frozenset()
+
+
+def _join_fixed_phrases(words: list[Word], known: Equivalence) -> None:
+    texts = [word.text for word in words]
+    for at, word in enumerate(words):
+        following = texts[at + 1 : at + 3]
+        for phrase in known.prepositions.get(word.text, ()):
+            if tuple(texts[at : at + len(phrase)]) == phrase:
+                _join(words, at, len(phrase), Part.PREPOSITION, " ".join(phrase))
+                break
+        if word.text in ("dressed", "clad", "clothed") and "in" in following[: 1 + (following[:1] == ["up"])]:
+            _join(words, at, following.index("in") + 2, Part.WEAR, "wearing")
+            word.tag = "VBG"
+        elif word.text in ("pair", "couple") and following[:1] == ["of"] and texts[at - 1] not in classes.NUMBERS:
+            noun = next((later for later in words[at + 2 :] if later.part == Part.NOUN), word)
+            if word.text == "pair" and noun.among(classes.PAIRS):
+                _join(words, at, 2, Part.ARTICLE, "a")
+            else:
+                _join(words, at, 2, Part.MODIFIER, "two")
+                word.tag = "CD"
+
+
+def _mend_parts(words: list[Word]) -> None:
+    """Settles by their neighbours the words that the tagger reads differently from one wording to the next."""
+    for at in range(len(words) - 1, -1, -1):
+        word = words[at]
+        before = words[at - 1] if at else None
+        after = words[at + 1] if at + 1 < len(words) else None
+        following = after.part if after else Part.STOP
+        if word.part == Part.HYPHEN and not (
+            before and after and before.states_fact | (before.part in (Part.AND, Part.PREPOSITION))
+        ):
+            word.part = Part.COMMA
+        elif word.part == Part.HAVE and after and after.tag == "VBN" and following != Part.MODIFIER:
+            word.part, after.tag = Part.SILENT, "VBD"
+        elif word.part == Part.PREPOSITION:
+            governs = following in (*_STARTS_PHRASE, Part.NOT) or bool(after and after.among(classes.COLOURS))
+            gerund = following in (Part.VERB, Part.WEAR) and word.text not in classes.PARTICLES | {"by", "outside"}
+            if word.text == "to" and following == Part.VERB:
+                word.part = Part.TO
+            elif not (governs or gerund):
+                word.part = Part.PARTICLE
+        elif word.part == Part.ADVERB and word.text in classes.PREPOSITIONS:
+            word.part = Part.PARTICLE
+    for at, word in enumerate(words[1:-1], 1):
+        before, after = words[at - 1], words[at + 1]
+        if word.part == Part.HYPHEN and before.part != Part.AND:
+            before.part = Part.MODIFIER
+            if after.part in (Part.PARTICLE, Part.PREPOSITION, Part.TO):
+                after.part = Part.MODIFIER
+
+
+def _spell_out_negations(words: list[Word]) -> list[Word]:
+    """Gives "without a shirt" and "shirtless" the words of "with no shirt", and drops the silent words."""
+    spelt: list[Word] = []
+    places = []
+    for word in words:
+        stem = word.text.removesuffix("less")
+        no = Word("no", word.span, Part.NOT, base_forms("no"))
+        if stem != word.text and stem != "top" and stem in classes.ON_THE_BODY:
+            word.text, word.forms, word.tag = stem, base_forms(stem), "JJ"
+            word.part = Part.MODIFIER if word.part == Part.MODIFIER else Part.ADJECTIVE
+            no.dependency = "suffix"
+            spelt.append(no)
+        places.append(len(spelt))
+        if word.part != Part.SILENT:
+            spelt.append(word)
+        if word.text == "without":
+            word.text, word.forms, no.dependency = "with", base_forms("with"), "without"
+            spelt.append(no)
+    for word in spelt:
+        word.head = min(places[word.head], len(spelt) - 1) if word.head >= 0 else -1
+    return spelt
+
+
+def read_words(doc: Doc, typed: str, spans: Sequence[Span], known: Equivalence) -> list[Word]:
+    """`spans` places each token in `typed`, the text as it was given."""
+    words = _tagged_words(doc, typed, spans)
+    _join_fixed_phrases(words, known)
+    words = _spell_out_negations(words)
+    _mend_parts(words)
+    return words
