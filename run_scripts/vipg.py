@@ -4,7 +4,14 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from run_scripts import vipg_evaluate, vipg_paraphrase, vipg_train, vipg_train_tagger
+from run_scripts import (
+    vipg_evaluate,
+    vipg_paraphrase,
+    vipg_rating_results,
+    vipg_rating_sheet,
+    vipg_train,
+    vipg_train_tagger,
+)
 from run_scripts.command_line import run_command
 
 COMMANDS = {
@@ -12,6 +19,8 @@ COMMANDS = {
     "train": vipg_train,
     "train-tagger": vipg_train_tagger,
     "evaluate": vipg_evaluate,
+    "rating-sheet": vipg_rating_sheet,
+    "rating-results": vipg_rating_results,
 }
 
 
