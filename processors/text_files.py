@@ -36,6 +36,8 @@ def parse_json_row(line: str, place: str) -> dict[str, Any]:
         row = json.loads(line)
     except json.JSONDecodeError as error:
         raise ValueError(f"{place}: not valid JSON ({error.msg}).") from error
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{place}: the JSON is nested too deeply, or has a number of thousands of digits.") from error
     if not isinstance(row, dict):
         raise ValueError(f"{place}: not a JSON object.")
     return row

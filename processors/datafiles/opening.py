@@ -1,0 +1,145 @@
+"""Tells an input's format, from `--format`, its extension or its first lines, and opens it."""
+
+import glob
+import json
+import re
+import sys
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from processors.datafiles.delimited import Delimited
+from processors.datafiles.dialects import is_table
+from processors.datafiles.documents import Coco, JsonList, Karpathy, objects, read_document
+from processors.datafiles.entities_folder import EntitiesFolder
+from processors.datafiles.folders import open_dataset_dict, open_folder, open_glob
+from processors.datafiles.grounding import Mdetr, Odvg
+from processors.datafiles.lines import JsonLines, TextLines
+from processors.datafiles.origins import HEAD_LINES, Origin, Pipe
+from processors.datafiles.rows import DataFile, ReadOptions
+
+FORMATS = ("txt", "jsonl", "json", "csv", "tsv", "parquet", "datasets", "coco", "karpathy", "mdetr", "odvg", "entities")
+SUFFIXES = {f".{name}": name for name in ("txt", "jsonl", "json", "csv", "tsv", "parquet")} | {
+    ".ndjson": "jsonl",
+    ".tab": "tsv",
+    ".token": "tsv",
+}
+
+_DOCUMENTS: dict[str, Callable[[Origin, ReadOptions, Any], DataFile]] = {
+    "coco": Coco,
+    "karpathy": Karpathy,
+    "mdetr": Mdetr,
+}
+_JSON_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+
+
+def open_data(name: str | Path, options: ReadOptions | None = None) -> DataFile:
+    """`name` is a file, a folder, a glob, or "-" for standard input."""
+    options, path = options or ReadOptions(), Path(name)
+
+    def open_file(file: Path) -> DataFile:
+        return _open_file(Origin(file, options.encoding), options)
+
+    def open_text(file: Path) -> DataFile:
+        return TextLines(Origin(file, options.encoding), options)
+
+    if str(name) == "-":
+        return _open_file(Pipe(sys.stdin.buffer, "standard input", options.encoding), options)
+    if path.is_file():
+        return open_file(path)
+    if not path.exists():
+        if not glob.has_magic(str(name)):
+            raise FileNotFoundError(f"The input {name} does not exist.")
+        return open_glob(str(name), open_file)
+    if not path.is_dir():
+        return _open_file(Pipe(path.open("rb"), str(name), options.encoding), options)
+    if (path / "Sentences").is_dir() or options.format == "entities":
+        return EntitiesFolder(path, options)
+    if (path / "dataset_dict.json").is_file():
+        return open_dataset_dict(path, options)
+    if (path / "state.json").is_file() or options.format == "datasets":
+        from processors.datafiles.arrow_files import SavedDataset
+
+        return SavedDataset(path, options)
+    return open_folder(path, SUFFIXES, open_file, open_text)
+
+
+def _open_file(origin: Origin, options: ReadOptions) -> DataFile:
+    match options.format or _format_of(origin, options):
+        case "txt":
+            return TextLines(origin, options)
+        case "csv" | "tsv" as kind:
+            return Delimited(origin, options, "," if kind == "csv" else "\t")
+        case "jsonl":
+            return _open_json_lines(origin, options)
+        case "odvg":
+            return Odvg(origin, options)
+        case "json":
+            return _open_json(origin, options)
+        case "parquet":
+            from processors.datafiles.arrow_files import Parquet
+
+            return Parquet(origin, options)
+        case kind if kind in _DOCUMENTS:
+            return _DOCUMENTS[kind](origin, options, read_document(origin))
+        case kind:
+            raise ValueError(f"{origin.name} is a file, but --format {kind} is for a folder.")
+
+
+def _format_of(origin: Origin, options: ReadOptions) -> str:
+    suffix = origin.path.suffix.lower()
+    if suffix and suffix not in SUFFIXES:
+        raise ValueError(
+            f"{origin.name}: cannot read {suffix} files. Use {', '.join(SUFFIXES)}, or name the format with --format."
+        )
+    if SUFFIXES.get(suffix, "txt") != "txt":
+        return SUFFIXES[suffix]
+    with origin.open() as file:
+        if file.read(5) == b"PAR1\x15":
+            return "parquet"
+    head = origin.head()
+    if _JSON_OPENING.match("".join(line[:100] for line in head)):
+        return "json"
+    try:
+        return "csv" if options.delimiter or options.no_header or is_table(head, options.column) else "txt"
+    except ValueError as error:
+        raise ValueError(f"{origin.name}: {error}") from error
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return line.startswith("{") and isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _open_json(origin: Origin, options: ReadOptions) -> DataFile:
+    """JSON Lines, ODVG's among them, are often published as .json."""
+    first = list(islice(filter(str.strip, origin.lines()), 2))
+    if not first or (len(first) == 2 and any(map(_is_object, first)) and all(line[0] == "{" for line in first)):
+        return _open_json_lines(origin, options)
+    is_one_line = len(first) == 1
+    del first  # It may be the whole file.
+    document = read_document(origin)
+    if isinstance(document, list):
+        return JsonList(origin, options, document)
+    images = objects(document, "images")
+    if any("sentences" in image for image in images):
+        return Karpathy(origin, options, document)
+    if isinstance(document, dict) and "annotations" in document:
+        is_coco = any("caption" in annotation for annotation in objects(document, "annotations"))
+        is_mdetr = not is_coco and any("caption" in image for image in images)
+        return (Mdetr if is_mdetr else Coco)(origin, options, document)
+    if is_one_line and isinstance(document, dict):
+        return _open_json_lines(origin, options)
+    raise ValueError(f"{origin.name} is not a list of rows, nor COCO, Karpathy or MDETR JSON.")
+
+
+def _open_json_lines(origin: Origin, options: ReadOptions) -> DataFile:
+    plain = JsonLines(origin, options)
+    if not options.column and options.format != "jsonl":
+        for row in islice(plain.rows(), HEAD_LINES):
+            if objects(row.fields.get("grounding"), "regions") or objects(row.fields.get("detection"), "instances"):
+                return Odvg(origin, options)
+    return plain

@@ -1,0 +1,105 @@
+"""Where an input's bytes come from, a file or a pipe, and its lines as text."""
+
+import codecs
+import hashlib
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+BYTE_ORDER_MARK = "\ufeff"
+HEAD_LINES = 100
+
+
+@dataclass(frozen=True)
+class TextStyle:
+    encoding: str = "utf-8"
+    newline: str = "\n"
+    byte_order_mark: bool = False
+
+
+class Origin:
+    """A file, which can be read any number of times."""
+
+    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
+        self.path, self.name = path, str(path)
+        try:
+            "".encode(encoding)
+        except LookupError as error:
+            raise ValueError(f"--encoding {encoding} is not a text encoding. Try cp1252 or utf-16.") from error
+        self.encoding = codecs.lookup(encoding).name.removesuffix("-sig")
+
+    def open(self) -> IO[bytes]:
+        return self.path.open("rb")
+
+    def whole(self) -> Path | IO[bytes]:
+        """All of it, for a reader that seeks."""
+        return self.path
+
+    def digest(self) -> str:
+        with self.open() as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+
+    def lines(self) -> Iterator[str]:
+        """Each line with its line break, and without a byte-order mark."""
+        return (line.removeprefix(BYTE_ORDER_MARK) for line in self._decoded() if line != BYTE_ORDER_MARK)
+
+    def head(self) -> list[str]:
+        return list(islice(self.lines(), HEAD_LINES))
+
+    def style(self) -> TextStyle:
+        first = next(self._decoded(), "")
+        return TextStyle(self.encoding, first[len(first.rstrip("\r\n")) :] or "\n", first.startswith(BYTE_ORDER_MARK))
+
+    def _decoded(self) -> Iterator[str]:
+        cause = f"not {self.encoding.upper()} text. Name its encoding with --encoding, such as cp1252 or utf-16."
+        number = 0
+        with io.TextIOWrapper(self.open(), self.encoding, newline="") as file:
+            try:
+                for number, line in enumerate(file, 1):
+                    if number == 1 and "\0" in line:
+                        raise ValueError(f"{self.name}: it holds NUL bytes, so it is {cause}")
+                    yield line
+            except UnicodeError as error:
+                before = error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+                raise ValueError(f"{self.name}, line {number + before + 1}: {cause}") from error
+
+
+class Pipe(Origin):
+    """A stream, read only as far as it is needed. What has been read is kept on disk, so it too can be read again."""
+
+    def __init__(self, stream: Any, name: str, encoding: str = "utf-8") -> None:
+        super().__init__(Path(name), encoding)
+        self._stream, self._kept = stream, tempfile.TemporaryFile()  # noqa: SIM115
+
+    def open(self) -> IO[bytes]:
+        return io.BufferedReader(_PipeReader(self))
+
+    def whole(self) -> IO[bytes]:
+        self._kept.seek(0, io.SEEK_END)
+        shutil.copyfileobj(self._stream, self._kept)
+        return self._kept
+
+    def read_at(self, position: int, size: int) -> bytes:
+        self._kept.seek(position)
+        if not (data := self._kept.read(size)):
+            self._kept.write(data := self._stream.read1(size))
+        return data
+
+
+class _PipeReader(io.RawIOBase):
+    def __init__(self, pipe: Pipe) -> None:
+        self._pipe, self._position = pipe, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._pipe.read_at(self._position, len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
