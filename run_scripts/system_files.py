@@ -54,9 +54,14 @@ def read_outputs(path: Path, sources: Sequence[str], sources_path: Path) -> list
     return outputs
 
 
-def check_not_an_input(result: Path | None, inputs: Sequence[str | Path]) -> None:
-    if result and result.exists() and any(Path(file).exists() and result.samefile(file) for file in inputs):
-        raise ValueError(f"Writing {result} would overwrite an input.")
+def check_destination(path: Path | None, inputs: Sequence[str | Path]) -> None:
+    """Called before any long work, which a mistyped path would waste."""
+    if path is None:
+        return
+    if path.is_dir() or not path.parent.is_dir():
+        raise OSError(f"Cannot write {path}: it must be a file in a folder that exists.")
+    if path.exists() and any(Path(file).exists() and path.samefile(file) for file in inputs):
+        raise ValueError(f"Writing {path} would overwrite an input.")
 
 
 def _read_texts(path: Path, paraphrases: bool) -> list[str]:

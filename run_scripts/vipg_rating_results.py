@@ -12,7 +12,7 @@ from run_scripts.ratings.rubrics import RUBRICS, Rubric
 from run_scripts.ratings.sheets import read_sheet
 from run_scripts.ratings.study import Study
 from run_scripts.score_tables import markdown_table, score_cell
-from run_scripts.system_files import check_not_an_input
+from run_scripts.system_files import check_destination
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> None:
             raise ValueError(f"{second} is given twice, and would count as two raters who agree.")
     if blank := [path for path, sheet in zip(options.sheets, sheets, strict=True) if not sheet]:
         raise ValueError(f"{blank[0]} has no ratings.")
-    check_not_an_input(options.items, [options.key, *options.sheets])
+    check_destination(options.items, [options.key, *options.sheets])
 
     answers = gather_answers(study, sheets)
     short = [name for name, item in answers.items() if min(map(len, item.values())) < study.raters_per_item]

@@ -1,4 +1,35 @@
 import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modeling_vipg.evaluation.report import marked_pieces
+from modeling_vipg.evaluation.score_cache import cached_scores
+from processors.intervals import mean_interval, share_interval
+from processors.line_sample import sample_lines
+from run_scripts.system_files import name_systems
+from run_scripts.vipg_evaluate import METRICS
+from tests import tiny, tiny_scorers
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_lines(name, lines):
+        (tmp_path / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        return tmp_path / name
+
+    return write_lines
+
+
+@pytest.fixture(scope="module")
+def scorers(scorer, tokenizer, tmp_path_factory):
+    return [
+        *("--bertscore-model", scorer, "--bertscore-layer", 1),
+        *("--perplexity-model", tiny_scorers.save_language_model(tmp_path_factory.mktemp("gpt"), tokenizer)),
+        *("--same-meaning-model", tiny_scorers.save_judge(tmp_path_factory.mktemp("judge"), tokenizer)),
+    ]
 
 
 def test_an_output_file_is_scored(vipg, tmp_path):
@@ -24,3 +55,110 @@ def test_files_of_unequal_length_are_an_error(vipg, tmp_path):
     (tmp_path / "outputs.txt").write_text("One.\n")
     status, _, error = vipg("evaluate", "--sources", tmp_path / "sources.txt", "--outputs", tmp_path / "outputs.txt")
     assert status == 1 and "has 2 lines" in error
+
+
+def test_every_metric_is_the_default_and_an_empty_output_counts(vipg, write, scorers):
+    sources, outputs = write("s.txt", ["Two dogs run.", "A red car stops."]), write("o.txt", ["Two dogs run.", ""])
+    scores = json.loads(vipg("evaluate", "--sources", sources, "--outputs", outputs, *scorers, "--json")[1])
+    assert list(scores) == [*METRICS, "facts_failed"]
+    halved = ("bertscore", "facts_kept", "colours_counts_kept", "same_meaning", "unchanged")
+    assert [scores[metric] for metric in halved] == [50] * 5
+    assert scores["perplexity"] > 1 and scores["facts_failed"]["dropped"] == 50
+
+
+def test_a_missing_scoring_model_stops_the_run_only_if_its_metric_was_named(vipg, write):
+    command = ["evaluate", "--sources", write("s.txt", ["A dog."]), "--outputs", write("o.txt", ["A cat."]), "--json"]
+    status, output, error = vipg(*command)
+    assert status == 0 and json.loads(output)["same_meaning"] is None and "warning: same_meaning needs" in error
+    status, _, error = vipg(*command, "--metrics", "same_meaning")
+    assert status == 1 and "facebook/bart-large-mnli" in error
+
+
+def test_a_sample_limits_only_the_slow_metrics_and_gives_them_intervals(vipg, write, scorers):
+    sources, outputs = tiny.TEXTS, tiny.TEXTS[:3] + tiny.TEXTS[:2:-1]
+
+    def evaluate(lines, *options):
+        files = [write(name, [texts[i] for i in lines]) for name, texts in (("s.txt", sources), ("o.txt", outputs))]
+        arguments = ["--sources", files[0], "--outputs", files[1], "--metrics", "bertscore,same_meaning,unchanged"]
+        return vipg("evaluate", *arguments, *scorers, *options)[1]
+
+    every_line = range(len(sources))
+    whole = json.loads(evaluate(every_line, "--json", "--sample", 99))
+    sampled = json.loads(evaluate(every_line, "--json", "--sample", 5, "--seed", 3))
+    alone = json.loads(evaluate(sample_lines(sources, 5, seed=3), "--json"))
+    assert "intervals" not in whole and sampled["sample"] == 5 and sampled["unchanged"] == whole["unchanged"]
+    assert sampled["bertscore"] == pytest.approx(alone["bertscore"]) != whole["bertscore"]
+    assert list(sampled["intervals"]) == ["bertscore", "same_meaning"]
+    assert all(low <= sampled[metric] <= high and low < high for metric, (low, high) in sampled["intervals"].items())
+    assert re.search(r"bertscore +[\d.]+ \([\d.]+ to [\d.]+\)", evaluate(every_line, "--sample", 5))
+
+
+def test_several_systems_are_scored_side_by_side(vipg, write):
+    sources = write("sources.jsonl", [json.dumps({"caption": "Two dogs run."})])
+    written = json.dumps({"caption": "Two dogs run.", "paraphrases": [{"generated_text": "Three dogs run."}]})
+    outputs = [f"copy={write('a.txt', ['Two dogs run.'])}", write("wrong.jsonl", [written])]
+    command = ["evaluate", "--sources", sources, "--outputs", *outputs, "--metrics", "colours_counts_kept"]
+    scores = json.loads(vipg(*command, "--json")[1])
+    assert scores == {"copy": {"colours_counts_kept": 100}, "wrong": {"colours_counts_kept": 0}}
+    assert re.search(r"\| wrong +\| +0.00 \|", vipg(*command)[1])
+
+
+def test_systems_whose_files_end_alike_keep_their_paths():
+    assert list(name_systems(["a/model", "b/model", "org/other"])) == ["a/model", "b/model", "other"]
+    with pytest.raises(ValueError, match="Two systems are named a"):
+        name_systems(["a=x.txt", "a=y.txt"])
+
+
+def test_the_report_marks_the_changed_fact_escapes_text_and_needs_no_other_file(vipg, write, tmp_path):
+    sources = write("sources.txt", ["Two men are fixing a bike.", "A dog runs."])
+    outputs = write("outputs.txt", ["Three men are fixing a bike.", "A cat runs. <script>alert(1)</script>"])
+    command = ["evaluate", "--sources", sources, "--outputs", f"<b>mine={outputs}", "--metrics", "unchanged", "--json"]
+    assert json.loads(vipg(*command, "--report", tmp_path / "report.html")[1]) == {"unchanged": 0}
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<mark>Two" in page and "<mark>Three" in page and "<svg" in page
+    assert "&lt;b&gt;mine" in page and "<script" not in page and "<b>mine" not in page
+    assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:href="|src="|url\()([^")]*)', page))
+    assert "would overwrite an input" in vipg(*command, "--report", outputs)[2]
+    assert "folder that exists" in vipg(*command, "--report", tmp_path / "missing" / "report.html")[2]
+
+
+@given(st.text(max_size=12), st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), max_size=3))
+def test_marking_keeps_the_text_whole_and_marks_just_the_spans(text, spans):
+    pieces = marked_pieces(text, spans)
+    assert "".join(piece for piece, _ in pieces) == text
+    flags = [marked for piece, marked in pieces for _ in piece]
+    assert flags == [any(start <= index < end for start, end in spans) for index in range(len(text))]
+
+
+def test_the_cache_keeps_what_a_stopped_run_scored_and_tells_scorers_apart(tmp_path):
+    pairs, file, asked = [("a", "b"), ("cc", "d")], tmp_path / "scores.db", []
+
+    def stopped(missing):
+        yield missing[0], 7.0
+        raise KeyboardInterrupt
+
+    def lengths(missing):
+        asked.append(missing)
+        return [(pair, len(pair[0])) for pair in missing]
+
+    with pytest.raises(KeyboardInterrupt):
+        cached_scores(pairs, stopped, "one", file)
+    assert cached_scores(pairs, lengths, "one", file) == cached_scores(pairs, lengths, "one", file)
+    assert asked == [pairs[1:]]
+    assert list(cached_scores(pairs, lengths, "other", file).values()) == [1, 2]
+    (tmp_path / "notes.txt").write_text("Not a database, and not to be overwritten.")
+    with pytest.raises(OSError, match="Cannot keep scores"):
+        cached_scores(pairs, lengths, "one", tmp_path / "notes.txt")
+
+
+@given(st.lists(st.sampled_from(["a", ""]), max_size=20), st.integers(1, 10), st.integers())
+def test_a_larger_sample_holds_a_smaller_one(lines, size, seed):
+    smaller = sample_lines(lines, size, seed)
+    assert len(smaller) == min(size, lines.count("a")) and all(lines[index] for index in smaller)
+    assert set(smaller) <= set(sample_lines(lines, size + 1, seed))
+
+
+def test_intervals_have_their_textbook_widths():
+    assert share_interval([100] * 10) == pytest.approx((72.25, 100), abs=0.01)
+    assert mean_interval([0, 20] * 200) == pytest.approx((10 - 1.96 * 0.5, 10 + 1.96 * 0.5), abs=0.1)
+    assert mean_interval([5]) is None

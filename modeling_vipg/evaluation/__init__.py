@@ -1,0 +1,1 @@
+"""Scores whole systems with the modules in `metrics`, and shows the result."""
