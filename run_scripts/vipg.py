@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from run_scripts import (
+    vipg_baseline,
     vipg_evaluate,
     vipg_paraphrase,
     vipg_rating_results,
@@ -19,6 +20,7 @@ COMMANDS = {
     "train": vipg_train,
     "train-tagger": vipg_train_tagger,
     "evaluate": vipg_evaluate,
+    "baseline": vipg_baseline,
     "rating-sheet": vipg_rating_sheet,
     "rating-results": vipg_rating_results,
 }

@@ -1,0 +1,1 @@
+"""The ViPG paper's baselines, as recipes over stock transformers classes."""
