@@ -17,18 +17,14 @@ def _decode(data: bytes, name: str | Path) -> str:
     return text
 
 
-def decode_lines(data: bytes, name: str | Path) -> list[str]:
-    """Every line, blank ones included. Unlike `splitlines`, only a line break ends one."""
-    lines = re.split(r"\r\n?|\n", _decode(data, name))
-    return lines if lines[-1] else lines[:-1]
-
-
 def read_text(path: str | Path) -> str:
     return _decode(Path(path).read_bytes(), path)
 
 
 def read_lines(path: str | Path) -> list[str]:
-    return decode_lines(Path(path).read_bytes(), path)
+    """Every line, blank ones included. Unlike `splitlines`, only a line break ends one."""
+    lines = re.split(r"\r\n?|\n", read_text(path))
+    return lines if lines[-1] else lines[:-1]
 
 
 def parse_json_row(line: str, place: str) -> dict[str, Any]:

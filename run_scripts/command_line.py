@@ -1,10 +1,11 @@
 """What the commands share: common options, and errors as one line with no traceback."""
 
 import argparse
+import errno
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 def positive(text: str) -> int:
@@ -13,7 +14,11 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def add_device(parser: argparse.ArgumentParser) -> None:
+def positive_list(text: str) -> list[int]:
+    return [positive(part.strip()) for part in text.split(",")]
+
+
+def add_device(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
     parser.add_argument("--device", help="such as cpu, cuda or mps (default: an accelerator, if there is one)")
 
 
@@ -24,12 +29,36 @@ def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
             options.run(options)
-    except BrokenPipeError:  # The reader, such as `head`, has had enough. Python would complain again on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
+        _abandon_standard_output()
         return 141
     except (OSError, ValueError) as error:
-        print(f"{parser.prog}: error: {error}", file=sys.stderr)
+        is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        print(f"{parser.prog}: error: {f'The disk is full: {error}' if is_full else error}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _abandon_standard_output()
         return 1
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def run_alone(
+    name: str,
+    description: str | None,
+    add_arguments: Callable[[argparse.ArgumentParser], None],
+    run: Callable[[argparse.Namespace], None],
+) -> int:
+    """One command as a program of its own, as `accelerate launch -m run_scripts.<name>` starts it."""
+    parser = argparse.ArgumentParser(prog=name, description=description, allow_abbrev=False)
+    add_arguments(parser)
+    parser.set_defaults(run=run)
+    return run_command(parser, None)
+
+
+def _abandon_standard_output() -> None:
+    """Python would otherwise try to write the rest on exit, and complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

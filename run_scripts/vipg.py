@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from run_scripts import (
     vipg_baseline,
+    vipg_benchmark,
+    vipg_benchmark_scale,
     vipg_evaluate,
     vipg_paraphrase,
     vipg_rating_results,
@@ -23,6 +25,8 @@ COMMANDS = {
     "baseline": vipg_baseline,
     "rating-sheet": vipg_rating_sheet,
     "rating-results": vipg_rating_results,
+    "benchmark": vipg_benchmark,
+    "benchmark-scale": vipg_benchmark_scale,
 }
 
 

@@ -1,79 +1,165 @@
-"""Reword texts given as arguments, in a file, or on standard input."""
+"""Reword texts given as arguments, in files, or on standard input. The same command continues a stopped run."""
 
 import argparse
-import json
 import sys
-from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from processors.text_files import decode_lines
-from run_scripts.command_line import add_device, positive
+from tqdm import tqdm
+
+from processors.datafiles import DataFile, Row, Texts, open_data
+from processors.datafiles.layouts import LAYOUTS
+from processors.datafiles.origins import Pipe
+from processors.datafiles.rows import OUTSIDE_SPLITS, Results, SingleFile
+from processors.datafiles.writing import OUTPUT_FORMATS, WriteOptions, Writer
+from run_scripts.blocks import BLOCK_ROWS, reworded_rows, row_blocks
+from run_scripts.command_line import positive, run_alone
+from run_scripts.file_options import add_file_options, format_name, read_options
 from run_scripts.loading import load_pipeline
-from run_scripts.row_files import Row, is_json_lines, open_output, read_rows, text_row
+from run_scripts.outcomes import Outcomes
+from run_scripts.pipeline_options import add_pipeline_options, call_options
+from run_scripts.processes import Processes
+from run_scripts.resuming import Journal, check_output, resumable
+from run_scripts.run_settings import run_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT")
-    parser.add_argument("--input", type=Path, metavar="FILE", help="a .txt file with a text a line, or a .jsonl file")
-    parser.add_argument("--output", type=Path, metavar="FILE", help="a .txt or .jsonl file (default: standard output)")
-    parser.add_argument("--column", help="the text's key in a .jsonl row, if it has an unusual name")
-    parser.add_argument("-n", type=positive, default=1, help="the most paraphrases for each text (default: 1)")
-    parser.add_argument("--seed", type=int, default=0, help="for any random choice in decoding; beam search makes none")
-    parser.add_argument("--model", default="default", help="default, paper, a checkpoint's folder, or a Hub id")
-    add_device(parser)
-    parser.add_argument("--batch-size", type=positive, metavar="B", help="sentences to decode at once")
-    parser.add_argument("--strict", action="store_true", help="stop at a bad row, rather than pass it through")
+    parser.add_argument("--input", metavar="PATH", help="a file, a folder, or a glob in quotes (default: a pipe)")
+    parser.add_argument("--output", type=_output, metavar="PATH", help="a file or a new folder (default: a pipe)")
+    add_pipeline_options(parser)
+    add_file_options(parser)
+    group = parser.add_argument_group("writing the output")
+    group.add_argument("--layout", choices=LAYOUTS, help="add columns (the default for tables), rows, or to a list")
+    group.add_argument(
+        "--output-format",
+        type=format_name,
+        choices=OUTPUT_FORMATS,
+        metavar="FORMAT",
+        help=f"one of {', '.join(OUTPUT_FORMATS)} (default: by the output's extension, or else the input's)",
+    )
+    group.add_argument("--strict", action="store_true", help="stop at a bad row, rather than pass it through")
+    group.add_argument("--restart", action="store_true", help="drop an unfinished run's results, and start again")
+    group.add_argument(
+        "--block-size",
+        type=positive,
+        default=BLOCK_ROWS,
+        metavar="ROWS",
+        help="rows that a process takes, and that are saved, at a time (default: %(default)s)",
+    )
 
 
-def _rows(options: argparse.Namespace) -> list[Row]:
+def _output(text: str) -> Path | None:
+    return None if text == "-" else Path(text)
+
+
+def run(options: argparse.Namespace, load: Callable[[str, str | None], Any] | None = None) -> None:
+    """`load` makes the pipeline from `--model` and `--device`."""
+    settings = call_options(options)
+    with Processes() as processes:
+
+        def pipeline() -> Any:
+            return (load or load_pipeline)(options.model, processes.device(options.device))
+
+        if processes.index == 0:
+            _lead(options, processes, pipeline, settings)
+        else:
+            processes.serve(partial(_reword, pipeline(), settings))
+
+
+def _lead(
+    options: argparse.Namespace, processes: Processes, pipeline: Callable[[], Any], settings: dict[str, Any]
+) -> None:
+    source = _open_input(options)
+    writer = Writer(source, options.output, WriteOptions(options.n, options.layout, options.output_format))
+    if options.output:
+        _protect_input(source, options.output)
+        check_output(options.output, writer.is_folder)
+    total = _look_over(source, writer, options)
+    paraphrase, outcomes = pipeline(), Outcomes()
+    reword = partial(_reword, paraphrase, settings)
+
+    def write(target: Path | None, journal: Journal | None) -> None:
+        hidden = True if options.texts or (target is None and sys.stdout.isatty()) else None
+        with tqdm(total=total, unit=" rows", leave=False, disable=hidden) as progress:
+
+            def observe(row: Row, found: list[Results]) -> None:
+                _check_strictly(row, options)
+                outcomes.add(row, found)
+                progress.update()
+
+            blocks = row_blocks(source.rows(), options.block_size)
+            writer.write(reworded_rows(blocks, reword, processes, journal), target, observe)
+
+    if options.output:
+        identity = run_settings(source, str(paraphrase.model.name_or_path), options)
+        with resumable(options.output, identity, options.restart) as (draft, journal):
+            if journal.blocks:
+                print(f"Continuing an unfinished run, with {journal.blocks:,} of its blocks done.", file=sys.stderr)
+            write(draft, journal)
+    else:
+        write(None, None)
+    if not options.texts or outcomes.reworded < len(options.texts):
+        print(outcomes, file=sys.stderr)
+    if processes.used > 1:
+        print(f"{processes.used} processes shared the work.", file=sys.stderr)
+
+
+def _open_input(options: argparse.Namespace) -> DataFile:
     if options.texts and options.input:
-        raise ValueError("Give either TEXT or --input, not both.")
+        raise ValueError("Give either TEXT or --input, not both. A glob of files needs quotes: --input 'shards/*.csv'.")
     if options.texts:
-        return [text_row(text) for text in options.texts]
-    if options.input and str(options.input) != "-":
-        if options.output and options.output.exists() and options.output.samefile(options.input):
-            raise ValueError(f"--output would overwrite the input, {options.input}.")
-        return read_rows(options.input, options.column)
-    if sys.stdin.isatty():
+        return Texts(options.texts)
+    if options.input is None and sys.stdin.isatty():
         raise ValueError('Give a text to reword, as in: vipg paraphrase "A dog runs on the beach."')
-    return [text_row(line) for line in decode_lines(sys.stdin.buffer.read(), "standard input")]
+    return open_data("-" if options.input is None else options.input, read_options(options))
 
 
-def run(options: argparse.Namespace) -> None:
-    rows = _rows(options)
-    if options.strict and (faults := [row.fault for row in rows if row.fault]):
-        raise ValueError(faults[0])
-    format_from = options.output or options.input
-    as_json = format_from is not None and is_json_lines(format_from)
-    if as_json and any("paraphrases" in row.fields for row in rows):
-        raise ValueError(f"{options.input} already has paraphrases, which would be lost. Rename that key.")
-
-    from tqdm.auto import tqdm
-
-    from modeling_vipg.pipeline_vipg import unchanged
-
-    outcomes: Counter[str] = Counter()
-    with open_output(options.output) as output:
-        stream = load_pipeline(options.model, options.device)(
-            (row.text for row in rows), num_return_sequences=options.n, seed=options.seed, batch_size=options.batch_size
-        )
-        progress = tqdm(rows, unit=" rows", leave=False, disable=None if options.output else True)
-        for row, results in zip(progress, stream, strict=True):
-            if row.fault:
-                print(f"warning: {row.fault}", file=sys.stderr)
-                results = unchanged(row.text, row.fault)
-            outcomes["bad rows passed through" if row.fault else _outcome(results[0])] += 1
-            if as_json:
-                print(json.dumps(row.fields | {"paraphrases": results}, ensure_ascii=False), file=output)
-            else:
-                texts = [result["generated_text"] for result in results]
-                lines = [text.replace("\r", "").replace("\n", " ") for text in texts] if format_from else texts
-                # With several results for each of several texts, a blank line ends each text's group.
-                print(*lines, sep="\n", end="\n\n" if options.n > 1 and len(rows) > 1 else "\n", file=output)
-    if not options.texts or set(outcomes) != {"reworded"}:
-        print("; ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items()) or "No rows.", file=sys.stderr)
+def _protect_input(source: DataFile, output: Path) -> None:
+    if (folder := Path(source.name)).is_dir() and not isinstance(source, Texts | SingleFile):
+        if output.resolve().is_relative_to(folder.resolve()):
+            raise ValueError(f"--output must be outside the input folder, {folder}.")
+    elif output.is_file():
+        for origin in source.origins():
+            if origin.path.exists() and output.samefile(origin.path):
+                raise ValueError(f"--output would overwrite the input, {origin.name}.")
 
 
-def _outcome(result: Any) -> str:
-    return "reworded" if result["changed"] else f"unchanged, as {result['reason']}"
+def _look_over(source: DataFile, writer: Writer, options: argparse.Namespace) -> int | None:
+    """Find what would stop the run before any time is spent on it. Gives the number of rows, if that can be known."""
+    is_stream = isinstance(source, SingleFile) and isinstance(source.origin, Pipe) and not options.output
+    total, has_column, has_work, first_fault, first_skipped = 0, False, False, "", ""
+    for row in islice(source.rows(), options.block_size if is_stream else None):
+        _check_strictly(row, options)
+        writer.check(row)
+        total, has_column = total + 1, has_column or row.key is not None
+        has_work = has_work or not row.skipped.endswith(OUTSIDE_SPLITS)
+        first_fault, first_skipped = first_fault or row.fault, first_skipped or row.skipped
+    if first_fault and not has_column:
+        raise ValueError(f"No row has a text. {first_fault}")
+    if total and not has_work:
+        raise ValueError(f"{source.name} has nothing to reword, as {first_skipped}. Name it there, or give all.")
+    return None if is_stream else total
+
+
+def _check_strictly(row: Row, options: argparse.Namespace) -> None:
+    if row.fault and options.strict:
+        raise ValueError(row.fault)
+
+
+def _reword(paraphrase: Any, settings: dict[str, Any], inputs: list[Any]) -> list[Results]:
+    try:
+        return paraphrase(inputs, **settings) if inputs else []
+    except RuntimeError as error:
+        import torch
+
+        if isinstance(error, torch.OutOfMemoryError):
+            raise OSError("The device ran out of memory. Run it again with a smaller --batch-size.") from error
+        raise
+
+
+if __name__ == "__main__":
+    sys.exit(run_alone("vipg paraphrase", __doc__, add_arguments, run))

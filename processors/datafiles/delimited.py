@@ -54,8 +54,9 @@ class Delimited(SingleFile):
             return row.as_bad(f"it has {len(cells)} cells, not {len(names)}. Put quotes round text with a delimiter.")
         if len(cells) <= names.index(key):
             return row.as_bad(f"it has only {len(cells)} of {len(names)} cells.")
-        fields.update({name: _list_or_text(fields[name]) for name in (key, "spans") if name in fields})
-        row.key = key
+        row.key, fields[key] = key, _list_or_text(fields[key])
+        if isinstance(spans := _list_or_text(fields.get("spans", "")), list):
+            fields["spans"] = spans
         return with_cell(row)
 
 

@@ -1,14 +1,13 @@
 """A Flickr30k Entities folder, whose sentences mark phrases as `[/EN#7/people A man]`. Boxes hang on the chain id."""
 
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from processors.datafiles.folders import files_under
+from processors.datafiles.folders import copy_file, files_under
 from processors.datafiles.origins import Origin
 from processors.datafiles.rows import Annotated, Caption, DataFile, ReadOptions, Reworded, Row, changed, outside_splits
 from processors.datafiles.targets import line_writer
@@ -54,7 +53,8 @@ class EntitiesFolder(DataFile, Annotated):
 
     def write(self, rows: Iterable[Reworded], target: Path | None) -> None:
         assert target is not None
-        shutil.copytree(self.folder, target, copy_function=shutil.copyfile, ignore=shutil.ignore_patterns(".*"))
+        for file in files_under(self.folder):
+            copy_file(file, target / file.relative_to(self.folder))
         for row, found in rows:
             added = [
                 _marked(result, set(caption.text.split()))

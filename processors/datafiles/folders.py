@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -45,6 +46,12 @@ def files_under(folder: Path) -> list[Path]:
     """Hidden files, such as a Mac's `._dog.txt` or an unfinished output, are no part of a data set."""
     names = glob.iglob("**", root_dir=folder, recursive=True)
     return sorted(path for name in names if (path := folder / name).is_file())
+
+
+def copy_file(file: Path, to: Path) -> None:
+    """A copy, since editing a link would change the input."""
+    to.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(file, to)
 
 
 def open_glob(pattern: str, open_file: Callable[[Path], DataFile]) -> Parts:

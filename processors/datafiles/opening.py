@@ -109,7 +109,7 @@ def _format_of(origin: Origin, options: ReadOptions) -> str:
 
 def _is_object(line: str) -> bool:
     try:
-        return line.startswith("{") and isinstance(json.loads(line), dict)
+        return isinstance(json.loads(line), dict)
     except (ValueError, RecursionError):
         return False
 
@@ -117,7 +117,7 @@ def _is_object(line: str) -> bool:
 def _open_json(origin: Origin, options: ReadOptions) -> DataFile:
     """JSON Lines, ODVG's among them, are often published as .json."""
     first = list(islice(filter(str.strip, origin.lines()), 2))
-    if not first or (len(first) == 2 and any(map(_is_object, first)) and all(line[0] == "{" for line in first)):
+    if not first or (len(first) == 2 and first[0].lstrip()[0] == "{" and any(map(_is_object, first))):
         return _open_json_lines(origin, options)
     is_one_line = len(first) == 1
     del first  # It may be the whole file.

@@ -12,6 +12,7 @@ TEXT_COLUMNS = ("caption", "captions", "text", "title", "comment")
 MAX_CAPTION_CHARACTERS = 20_000
 MAX_CAPTIONS = 1_000
 MAX_SPANS = 1_000
+OUTSIDE_SPLITS = "split is not among --splits"
 
 
 @dataclass(frozen=True)
@@ -143,17 +144,17 @@ def with_cell(row: Row) -> Row:
     """A table's row with the caption, or the list of captions, that is under its `key`, and any `spans`."""
     cell, spans = row.cell, row.fields.get("spans")
     if isinstance(cell, str):
-        return row.holding([Caption(cell, spans if spans != "" else None)])
+        return row.holding([Caption(cell, spans if isinstance(spans, list | dict) else None)])
     if not isinstance(cell, list) or not all(text is None or isinstance(text, str) for text in cell):
         return row.as_bad(f"{row.key} is {'null' if cell is None else 'not a string or a list of strings'}.")
-    if spans:
+    if spans and isinstance(spans, list | dict):
         return row.as_bad(f"it has spans, so {row.key} must be one string.")
     return row.holding([Caption(text or "") for text in cell])
 
 
 def outside_splits(split: str, chosen: Sequence[str]) -> str:
     """Why a row of this split is left alone, if it is."""
-    return "" if split in chosen or "all" in chosen else f"the {split} split is not among --splits"
+    return "" if split in chosen or "all" in chosen else f"the {split} {OUTSIDE_SPLITS}"
 
 
 def _fault_in(caption: Caption) -> str:

@@ -46,17 +46,17 @@ def test_json_lines_rows_come_out_whole_and_bad_ones_pass_through(vipg, tmp_path
         ([TEXT, "--input", "kept.txt"], "not both"),
         (["--input", "gone.txt"], "gone.txt"),
         (["--input", "kept.txt"], "overwrite the input"),
-        (["--input", "table.csv"], "Use .txt or .jsonl"),
+        (["--input", "table.xlsx"], "cannot read .xlsx files"),
     ],
 )
 def test_an_error_is_one_line_and_harms_no_file(vipg, tmp_path, monkeypatch, arguments, cause):
     monkeypatch.chdir(tmp_path)
-    for name in ("kept.txt", "table.csv"):
+    for name in ("kept.txt", "table.xlsx"):
         (tmp_path / name).write_text("Before.")
     status, output, error = vipg("paraphrase", *arguments, "--output", "kept.txt")
     assert (status, output, error.count("\n")) == (1, "", 1)
     assert cause in error
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {
         "kept.txt": "Before.",
-        "table.csv": "Before.",
+        "table.xlsx": "Before.",
     }

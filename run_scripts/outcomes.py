@@ -1,0 +1,38 @@
+"""Counts rows by what became of them, for the summary."""
+
+import sys
+from collections import Counter
+
+from tqdm import tqdm
+
+from processors.datafiles.rows import Results, Row
+
+MAX_WARNINGS = 100
+MAX_REASONS = 20
+
+
+class Outcomes:
+    def __init__(self) -> None:
+        self.reworded = self.bad = 0
+        self.reasons: Counter[str] = Counter()
+
+    def add(self, row: Row, found: list[Results]) -> None:
+        if row.fault:
+            self.bad += 1
+            if self.bad <= MAX_WARNINGS:
+                more = " Further bad rows are only counted." if self.bad == MAX_WARNINGS else ""
+                tqdm.write(f"warning: {row.fault}{more}", file=sys.stderr)
+        elif any(results[0]["changed"] for results in found):
+            self.reworded += 1
+        else:
+            reason = f"as {row.skipped or found[0][0]['reason']}"
+            # A reason may quote its text, so there could be as many as there are rows.
+            self.reasons[
+                reason if reason in self.reasons or len(self.reasons) < MAX_REASONS else "for other reasons"
+            ] += 1
+
+    def __str__(self) -> str:
+        counts = {"reworded": self.reworded}
+        counts |= {f"unchanged, {reason}": count for reason, count in self.reasons.most_common()}
+        counts[f"bad row{'' if self.bad == 1 else 's'} passed through"] = self.bad
+        return "; ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count) or "No rows."
