@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from processors.facts.equivalence import Equivalence, Phrase
 from processors.facts.reading import Facts
@@ -97,7 +98,7 @@ def _company(facts: Facts, known: Equivalence) -> dict[int, set[str]]:
 
 def _joined_spellings(one: list[Word], free: list[int], other: list[Word], others_free: list[int]) -> Iterator[Match]:
     """As in "work bench" and "workbench". One half may already match a word elsewhere, so it is tried last."""
-    for first, second in zip(free, free[1:], strict=False):
+    for first, second in pairwise(free):
         if second - first <= 2:
             for at in others_free:
                 for form in sorted(one[second].forms):

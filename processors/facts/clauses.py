@@ -28,6 +28,7 @@ class _Thing:
     role: list[Link] = field(default_factory=list)
     group: list["_Thing"] = field(default_factory=list)
     subject: bool = False
+    is_bare: bool = True  # Nothing stands between the things of its group, so what follows is about them all.
 
 
 @dataclass(slots=True)
@@ -44,10 +45,24 @@ def _any_of(choices: list[frozenset[int]]) -> frozenset[int]:
     return frozenset().union(*choices)
 
 
+def _with_wearing_as_preposition(words: list[Word], units: list[Unit]) -> list[Unit]:
+    """After a noun, "wearing" and "who is wearing" open no clause, just as "in" doesn't."""
+    kept: list[Unit] = []
+    for unit in units:
+        if unit.part == Part.WEAR and words[unit.at].text == "wearing":
+            if [earlier.part for earlier in kept[-2:]] == [Part.WHO, Part.BE]:
+                del kept[-2:]
+            if kept and kept[-1].part == Part.NOUN:
+                unit = Unit(Part.PREPOSITION, unit.at)
+        kept.append(unit)
+    return kept
+
+
 class _Reader:
     def __init__(self, words: list[Word]) -> None:
         self.words = words
-        self.units, self.links = find_phrases(words)
+        units, self.links = find_phrases(words)
+        self.units = _with_wearing_as_preposition(words, units)
         self.things: list[_Thing] = []
         self.subjects: list[_Thing] = []
         self.earlier_subjects: list[_Thing] = []
@@ -55,10 +70,12 @@ class _Reader:
         self.action: _Action | None = None
         self.finite = False
         self.fronted: list[Link] = []  # Links that wait for their clause's subject.
+        self.subordinate = False  # The sentence opens with "while", and its main clause is still to come.
         self.place = 0
 
     def read(self) -> list[Link]:
-        for self.place, unit in enumerate(self.units):
+        for place, unit in enumerate(self.units):
+            self.place = place
             if unit.part == Part.NOUN:
                 self._noun(unit.at)
             elif unit.part == Part.PRONOUN:
@@ -69,7 +86,10 @@ class _Reader:
                 self._adjective(unit.at)
             elif unit.part in _ASIDES:
                 self._aside(unit)
+            elif unit.part == Part.WHILE:
+                self.subordinate |= not self.subjects
             elif unit.part == Part.STOP:
+                self.subordinate = False
                 self.earlier_subjects = self.subjects or self.earlier_subjects
                 self.subjects, self.without_verb, self.fronted, self.action, self.finite = [], [], [], None, False
         return self.links
@@ -100,20 +120,24 @@ class _Reader:
 
     def _start_clause(self, things: list[_Thing], joined: bool = False) -> None:
         self.without_verb = [*self.without_verb, *self.subjects] if joined and not self.finite else []
+        self.subordinate &= self._near(-1)[1].part != Part.COMMA
         self.subjects, self.action, self.finite = things, None, False
         for thing in things:
             thing.subject = True
         for link in self.fronted:
             link.hosts |= things[0].names
 
-    def _noun(self, at: int) -> None:
+    def _is_animate(self, at: int) -> bool:
         word = self.words[at]
-        thing = _Thing(at, frozenset((at,)), word.among(classes.ANIMATE) or word.tag == "PRP")
+        return word.among(classes.ANIMATE) or (word.tag == "PRP" and word.text != "it")
+
+    def _noun(self, at: int) -> None:
+        thing = _Thing(at, frozenset((at,)), self._is_animate(at))
         thing.group = [thing]
         place, before = self._near(-1)
         if before.part == Part.PREPOSITION and self._is_of_phrase(place):
             whole = self.things[-1]
-            self._link(at, "of", whole.names, before.at)
+            self._link(at, "of", frozenset((self.units[place - 1].at,)), before.at)
             whole.names |= {at}
             whole.animate |= thing.animate and self.words[whole.at].among(classes.COLLECTIVES)
             if thing.animate == whole.animate:
@@ -146,14 +170,13 @@ class _Reader:
     def _is_second_object(self) -> bool:
         first = self.things[-1]
         is_object = bool(first.role) and first.role[0].label == OBJECT
-        return is_object and first.animate and bool(self.subjects) and self._near(1)[1].part not in _VERBS
+        gives = first.animate or bool(self.action and self.words[self.action.at].among(classes.GIVING))
+        return is_object and gives and bool(self.subjects) and self._near(1)[1].part not in _VERBS
 
     def _complement(self, at: int, verb: Unit, action: _Action) -> list[Link]:
         if verb.part == Part.VERB:
             return [self._link(at, OBJECT, action.partners | {verb.at})]
         label = {Part.WEAR: WEARS, Part.HAVE: HAS, Part.BE: IS}[verb.part]
-        if verb.part == Part.WEAR and self.words[verb.at].tag == "VBG" and self._near(-2)[1].part == Part.NOUN:
-            return [self._link(at, label, hosts, verb.at) for hosts in self._wearers(at) or [frozenset()]]
         return [self._link(at, label, hosts, verb.at) for hosts in action.doers or [frozenset()]]
 
     def _wearers(self, garment: int) -> list[frozenset[int]]:
@@ -163,7 +186,7 @@ class _Reader:
         for thing in reversed(self.things):
             if thing.subject or (thing.animate and self.words[thing.at].tag != "PRP"):
                 word = self.words[garment]
-                bare = [other.at for other in thing.group] == [other.at for other in self.things[-len(thing.group) :]]
+                bare = thing.is_bare
                 if bare and word.tag == "NNS" and not word.among(classes.PAIRS):
                     return [other.names for other in thing.group]
                 if bare and (word.tag == "NNS" or word.among(classes.COLOURS)):
@@ -177,24 +200,37 @@ class _Reader:
         if not self.things or self._near(-1, (*_ASIDES, *_JOINERS))[1].part not in (Part.NOUN, Part.ADJECTIVE):
             return None
         last, after = self.things[-1], self._near(1)[1]
+        place = self.place
+        while self._near(1, start=place)[1].part == Part.PREPOSITION and place + 2 < len(self.units):
+            place += 2
+        predicate = self._near(1, start=place)[1]
+        animate = thing.animate or (word.among(classes.COLLECTIVES) and self._is_animate(self.units[place].at))
         worn = word.among(classes.ON_THE_BODY) or word.among(classes.COLOURS)
-        if not self.subjects:
-            return last if self._near(-1)[1].part == Part.AND or (worn and after.part in _JOINERS) else None
+        if not self.subjects or self.subordinate:
+            in_list = self._near(-1)[1].part == Part.AND or (not animate and after.part in _JOINERS)
+            if not (in_list and self.subjects):
+                return last if in_list else None
         if worn and not word.among(classes.BODY):
             return next((t for t in reversed(self.things) if self.words[t.at].among(classes.ON_THE_BODY)), last)
-        if self.action and after.part in _VERBS:
-            tag = self.words[after.at].tag
-            if (self.finite and tag not in ("VBG", "VBN")) or (thing.animate and not last.animate):
+        if self.action and predicate.part in _VERBS:
+            is_finite = self.words[predicate.at].tag not in ("VBG", "VBN")
+            if (self.finite and is_finite) or (animate and not last.animate) or self._near(-2)[1].part == Part.COMMA:
                 return None
-        if thing.animate:
+        if animate:
             partner = next((other for other in reversed(self.things) if other.animate or other.subject), last)
             if partner.subject and self.action:
                 return None if after.part != Part.STOP else last
             return partner
+        if not self.action and self._is_locative(after) and last.role and last.role[0].label in classes.LOCATIVES:
+            return self.subjects[-1]  # "A plate on a table and a cup on a shelf"
         parsed = next((other for other in self.things if other.at == word.head), last)
         return parsed if not parsed.animate and not (parsed.subject and self.action) else last
 
+    def _is_locative(self, unit: Unit) -> bool:
+        return unit.part == Part.PREPOSITION and self.words[unit.at].text in classes.LOCATIVES
+
     def _coordinate(self, thing: _Thing, partner: _Thing) -> None:
+        thing.is_bare = partner.is_bare and partner is self.things[-1] and not (partner.subject and self.action)
         thing.group = partner.group
         thing.group.append(thing)
         if partner.subject:
@@ -202,8 +238,15 @@ class _Reader:
             self.subjects = [*self.subjects, thing]
             for link in self.fronted:
                 link.hosts |= thing.names
+        if self.words[self._near(-1)[1].at].text in ("or", "nor"):  # "No hat or gloves" has neither.
+            for link in [link for link in self.links if partner.at in link.hosts]:
+                if self.words[link.word].part == Part.NOT:
+                    self._link(link.word, MODIFIES, frozenset((thing.at,)))
         for role in partner.role:
-            link = self._link(thing.at, role.label, role.hosts, role.marker)
+            # What is listed after clothes is worn too: "in a hat and backpack".
+            worn = role.label == "in" and self.words[partner.at].among(classes.GARMENTS)
+            label = WEARS if worn and not self.words[thing.at].among(classes.BODY) else role.label
+            link = self._link(thing.at, label, role.hosts, role.marker)
             link.doers = role.doers
             thing.role.append(link)
 
@@ -217,8 +260,9 @@ class _Reader:
         else:
             fitting = (t for t in [*subjects, *self.things[::-1]] if not self.words[t.at].among(opposite))
             things = [t for t in fitting if self.words[t.at].tag != "NNS"][:1]
+        if not self.things:
+            return  # "While she reads, a woman ..." names her later.
         if not things:
-            self.words[at].part = Part.NOUN
             things = [_Thing(at, frozenset((at,)), animate=True)]
             self.things += things
         self._start_clause(things)
@@ -230,9 +274,14 @@ class _Reader:
     def _prepositional(self, at: int, place: int) -> list[Link]:
         marker = self.units[place].at
         word, label = self.words[at], self.words[marker].text
+        label = WEARS if label == "wearing" else label
         before = self._near(-1, start=place)[1]
         worn = word.among(classes.GARMENTS) or word.among(classes.COLOURS)
-        if (label == "in" and worn) or (label == "with" and (worn or word.among(classes.ON_THE_BODY))):
+        if (
+            label == WEARS
+            or (label == "in" and worn)
+            or (label == "with" and (worn or word.among(classes.ON_THE_BODY)))
+        ):
             wearers = self._doers() if before.part in _VERBS else self._wearers(at)
             links = [self._link(at, label, hosts, marker) for hosts in wearers or [frozenset()]]
             if before.part == Part.NOUN and not self.things[-1].animate and self.subjects:
@@ -243,16 +292,21 @@ class _Reader:
         link = self._link(at, label, frozenset(), marker)
         if before.part == Part.NOUN:
             last = self.things[-1]
-            link.hosts = _any_of([other.names for other in last.group]) if last.subject else last.names
+            link.hosts = _any_of([other.names for other in last.group]) if last.is_bare else last.names
             if not last.subject or self.action:
                 self._reach_past(link, last)
+            elif last.is_bare and len(last.group) > 1 and label in classes.LOCATIVES:
+                link.hosts = last.names
+                return [link, *(self._link(at, label, other.names, marker) for other in last.group[:-1])]
         elif before.part == Part.ADJECTIVE:
             link.hosts = self._verb_hosts() | {before.at}
         elif before.part in _JOINERS and self.things:
             link.hosts = self._verb_hosts() | self.things[-1].names
         else:
             link.hosts = self._verb_hosts()
-        if self.action and self.action.at in link.hosts and self._locates_doer(label, self.action):
+        # In "pushes a boy on a swing", only the boy is on the swing.
+        elsewhere = before.part == Part.NOUN and self.things[-1].animate and not word.among(classes.SCENES)
+        if self.action and self.action.at in link.hosts and not elsewhere and self._locates_doer(label, self.action):
             link.doers = _any_of(self.action.doers)
         return [link]
 
@@ -267,16 +321,25 @@ class _Reader:
         assert link.marker is not None
         word, parsed = self.words[link.word], self.words[link.marker].head
         noun = self.words[last.at]
-        link.hosts |= _any_of([other.names for other in last.group])
-        if parsed < link.marker and self.words[parsed].states_fact:
-            link.hosts |= {parsed}
-        beyond = parsed not in last.names or link.label not in (*classes.LOCATIVES, "with", "for", "from")
-        if beyond or word.among(classes.SCENES) or noun.among(classes.ON_THE_BODY) or noun.among(classes.SCENES):
-            link.hosts |= self._verb_hosts()
-            if noun.among(classes.ON_THE_BODY):
-                link.hosts |= _any_of([role.hosts for role in last.role])
+        verb = self.words[self.action.at] if self.action else None
+        role = last.role[0].label if last.role else ""
+        is_place = link.label in classes.LOCATIVES
+        if noun.among(classes.ON_THE_BODY) or (role in ("with", "of") and not verb):
+            link.hosts |= _any_of([role.hosts for role in last.role])
         if word.among(classes.TIMES):
             link.hosts |= _any_of([thing.names for thing in self.things if thing.subject])
+        if word.among(classes.SCENES) or noun.among(classes.ON_THE_BODY) or noun.among(classes.SCENES):
+            link.hosts |= self._verb_hosts()
+        elif verb and is_place and role in ("on", "in", "down", "along", "with") and verb.among(classes.MOTIONS):
+            link.hosts |= self._verb_hosts()  # Whoever sits on a bench near a tree is near the tree.
+        elif verb and is_place and role == OBJECT and verb.among(classes.CARRYING) and parsed != last.at:
+            link.hosts |= self._verb_hosts()
+        elif is_place and (last.animate or (verb and verb.among(classes.PERCEIVING))):
+            return
+        elif parsed not in last.names or not (is_place or link.label in ("with", "for", "from")):
+            link.hosts |= self._verb_hosts()
+        if parsed < link.marker and self.words[parsed].states_fact:
+            link.hosts |= {parsed}
 
     def _verb(self, unit: Unit) -> None:
         word = self.words[unit.at]
@@ -290,6 +353,8 @@ class _Reader:
             doers = [_any_of(self._doers()) | (self.things[-1].names if self.things else frozenset())]
         elif before.part in (Part.AND, Part.PREPOSITION) and self.action and self._is_like(word, self.action):
             doers = self.action.doers
+        elif word.tag in ("VBG", "VBN") and before.part in _JOINERS and self._follows_clothes():
+            doers = [names | self.things[-1].role[0].hosts for names in self._subject_names()]
         elif word.tag in ("VBG", "VBN") and before.part == Part.NOUN:
             doers = self._participle_subjects(word)
         elif word.tag in ("VBG", "VBN") and before.part in (Part.VERB, Part.ADJECTIVE):
@@ -298,7 +363,7 @@ class _Reader:
             doers = self._subject_names()
             if word.tag not in ("VBG", "VBN"):
                 if self.without_verb and word.tag == "VBP":
-                    doers += [thing.names for thing in self.without_verb]
+                    doers = [_any_of([names, *(thing.names for thing in self.without_verb)]) for names in doers]
                 self.finite = True
         past = word.tag in ("VBN", "VBD") and not word.among(_NEVER_PASSIVE)
         passive = past and (before.part == Part.BE or (word.tag == "VBN" and after.part != Part.NOUN))
@@ -321,6 +386,9 @@ class _Reader:
         if before.part == Part.PREPOSITION:
             self._link(action.at, self.words[before.at].text, self._verb_hosts() | _any_of(action.doers), before.at)
 
+    def _follows_clothes(self) -> bool:
+        return bool(self.things and self.things[-1].role) and self.words[self.things[-1].at].among(classes.ON_THE_BODY)
+
     def _is_like(self, word: Word, action: _Action) -> bool:
         return word.tag == self.words[action.at].tag
 
@@ -339,7 +407,8 @@ class _Reader:
     def _participle_subjects(self, word: Word) -> list[frozenset[int]]:
         last = self.things[-1]
         if last.subject:
-            return [other.names for other in last.group]
+            names = [other.names for other in last.group]
+            return names if last.is_bare else [_any_of(names)]
         if not self.subjects:
             return []
         near = last.names
@@ -375,7 +444,11 @@ class _Reader:
             return
         link = self._link(unit.at, MODIFIES, self._verb_hosts())
         link.doers = _any_of(self._doers())
-        if after[1].part in (Part.VERB, Part.ADJECTIVE):
+        is_manner = self.words[unit.at].text.endswith("ly") and before.part != Part.VERB
+        if after[1].part == Part.VERB and (before.part in (Part.AND, Part.WHILE) or is_manner):
+            link.hosts = frozenset((after[1].at,))
+            return
+        elif after[1].part in (Part.VERB, Part.ADJECTIVE):
             link.hosts |= {after[1].at}
         if before.part == Part.NOUN and self.subjects:
             link.hosts |= self.things[-1].names

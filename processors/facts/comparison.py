@@ -1,6 +1,7 @@
 """Compares the facts of a paraphrase with those of its source."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from processors.facts import word_classes as classes
 from processors.facts.alignment import Alignment, align
@@ -50,7 +51,6 @@ def _unmatched(side: Side, other: Side, lexicon: Lexicon) -> list[Word]:
         for at, word in enumerate(side.words)
         if word.states_fact
         and at not in side.matches
-        and word.text not in (*classes.SUBJECT_PRONOUNS, "it")[: 4 * any(w.text == word.text for w in other.words)]
         and not (word.part == Part.PARTICLE and _is_idle_particle(at, side, other, lexicon))
     ]
 
@@ -61,6 +61,12 @@ def _word_faults(source: Side, output: Side, lexicon: Lexicon) -> Iterator[Fault
         changes.setdefault(_kind_of_word(word) or "dropped", ([], []))[0].append(word.span)
     for word in _unmatched(output, source, lexicon):
         changes.setdefault(_kind_of_word(word) or "invented", ([], []))[1].append(word.span)
+    for conjunction in ("or", "but"):
+        ours_all, theirs_all = ([w.span for w in side.words if w.text == conjunction] for side in (source, output))
+        if len(ours_all) > len(theirs_all):
+            changes.setdefault("dropped", ([], []))[0].extend(ours_all)
+        elif len(ours_all) < len(theirs_all):
+            changes.setdefault("invented", ([], []))[1].extend(theirs_all)
     for kind, (lost, added) in changes.items():
         ours, theirs = _quote(source.facts, lost), _quote(output.facts, added)
         message = f"{ours} became {theirs}" if lost and added else f"lost {ours}" if lost else f"added {theirs}"
@@ -70,8 +76,12 @@ def _word_faults(source: Side, output: Side, lexicon: Lexicon) -> Iterator[Fault
 def _plural_faults(source: Facts, output: Facts, alignment: Alignment) -> Iterator[Fault]:
     for match in alignment.matches:
         ours, theirs = source.words[match.source[-1]], output.words[match.output[-1]]
-        nouns = all(word.part == Part.NOUN and word.tag.startswith("NN") for word in (ours, theirs))
-        if nouns and match.inflected[0] != match.inflected[1] and ours.text != theirs.text:
+        if match.inflected[0] == match.inflected[1] or ours.text == theirs.text:
+            continue
+        sides = list(zip((ours, theirs), match.inflected, strict=True))
+        nouns = ours.part == theirs.part <= Part.MODIFIER and "NN" in ours.tag + theirs.tag
+        verbal = any(inflected and word.text.endswith(("ing", "ed")) for word, inflected in sides)
+        if nouns and not verbal:
             message = f"{_quote(source, [ours.span])} became {_quote(output, [theirs.span])}"
             yield Fault("count", message, (ours.span,), (theirs.span,))
 
@@ -91,40 +101,52 @@ def _claim_spans(claim: Claim, side: Side) -> list[Span]:
     return [side.words[at].span for at in (link.word, *nearest, *([] if link.marker is None else [link.marker]))]
 
 
+def _link_fault(claim: Claim, side: Side, other: Side) -> Fault:
+    counterparts = other.claims.get(claim.match, [])
+    ours = sorted(set(_claim_spans(claim, side)))
+    theirs = sorted({span for counterpart in counterparts for span in _claim_spans(counterpart, other)})
+    theirs = theirs or sorted(other.words[at].span for at, match in other.matches.items() if match == claim.match)
+    is_place = any(each.label not in _ROLES for each in (claim, *counterparts))
+    kind = (claim.label == MODIFIES and _kind_of_word(claim.word)) or ("place" if is_place else "roles")
+    quotes = _quote(side.facts, [(ours[0][0], ours[-1][1])]), _quote(other.facts, [(theirs[0][0], theirs[-1][1])])
+    if side.is_source:
+        return Fault(kind, f"{quotes[0]} became {quotes[1]}", tuple(ours), tuple(theirs))
+    return Fault(kind, f"{quotes[1]} became {quotes[0]}", tuple(theirs), tuple(ours))
+
+
 def _link_faults(source: Side, output: Side, lexicon: Lexicon) -> Iterator[Fault]:
     reported = set()
     for side, other in ((source, output), (output, source)):
         for match, claims in side.claims.items():
             for claim in claims:
-                # A link to a word that was lost or added is that word's fault.
-                if match in reported or (claim.link.hosts and not claim.hosts):
-                    continue
-                if is_supported(claim, side, other, lexicon):
-                    continue
-                counterparts = other.claims.get(match, [])
-                if any(theirs.link.hosts and not theirs.hosts for theirs in counterparts):
-                    if any(theirs.label == claim.label for theirs in counterparts):
-                        continue
-                reported.add(match)
-                ours = sorted(set(_claim_spans(claim, side)))
-                theirs = sorted({span for c in counterparts for span in _claim_spans(c, other)}) or [
-                    other.words[at].span for at, its_match in other.matches.items() if its_match == match
-                ]
-                spans = (ours, theirs) if side is source else (theirs, ours)
-                is_place = any(c.label not in _ROLES for c in (claim, *counterparts))
-                kind = (claim.label == MODIFIES and _kind_of_word(claim.word)) or ("place" if is_place else "roles")
-                before, after = (
-                    text.facts.text[its[0][0] : its[-1][1]] for text, its in zip((source, output), spans, strict=True)
-                )
-                yield Fault(kind, f'"{before}" became "{after}"', tuple(spans[0]), tuple(spans[1]))
+                if match not in reported and not claim.orphaned and not is_supported(claim, side, other, lexicon):
+                    reported.add(match)
+                    yield _link_fault(claim, side, other)
+
+
+def _order_faults(source: Facts, output: Facts, alignment: Alignment) -> Iterator[Fault]:
+    """Adjectives may change places in front of a noun, but nouns may not: "a city bus stop", "a bus city stop"."""
+    for at, pair in enumerate(pairwise(source.words)):
+        if all(map(_is_noun_modifier, pair)) and at in alignment.source and at + 1 in alignment.source:
+            first, second = (alignment.matches[alignment.source[i]].output[0] for i in (at, at + 1))
+            if second + 1 == first and all(map(_is_noun_modifier, output.words[second : first + 1])):
+                ours = (pair[0].span[0], pair[1].span[1])
+                theirs = (output.words[second].span[0], output.words[first].span[1])
+                message = f"{_quote(source, [ours])} became {_quote(output, [theirs])}"
+                yield Fault("names" if pair[0].name else "roles", message, (ours,), (theirs,))
+
+
+def _is_noun_modifier(word: Word) -> bool:
+    return word.part == Part.MODIFIER and word.tag.startswith("NN") and not word.among(classes.COLOURS)
 
 
 def _faults(source: Facts, output: Facts, alignment: Alignment, lexicon: Lexicon) -> list[Fault]:
-    ours, theirs = Side(source, alignment.source), Side(output, alignment.output)
+    ours, theirs = Side(source, alignment.source, True), Side(output, alignment.output, False)
     return [
         *_word_faults(ours, theirs, lexicon),
         *_plural_faults(source, output, alignment),
         *_pronoun_faults(source, output),
+        *_order_faults(source, output, alignment),
         *_link_faults(ours, theirs, lexicon),
     ]
 

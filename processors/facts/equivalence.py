@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from processors.facts.word_classes import PREPOSITIONS
+from processors.facts.word_classes import PREPOSITIONS, SET_PHRASES, lacking
 from processors.lexicon import DATA, KINDS, Lexicon
 
 Phrase = tuple[str, ...]
@@ -21,7 +21,14 @@ class Equivalence:
 
 
 def _split(phrase: str) -> Phrase:
-    return tuple(phrase.replace("-", " ").replace("'s", " 's").split())
+    """Into the words that a text with this phrase is read as."""
+    words: list[str] = []
+    for word in phrase.replace("-", " ").replace("'s", " 's").split():
+        if words and (words[-1], word) in SET_PHRASES:
+            words[-1] += word
+        else:
+            words += ["no", stem] if (stem := lacking(word)) else [word]
+    return tuple(words)
 
 
 def _by_first_word(phrases: set[Phrase]) -> dict[str, list[Phrase]]:

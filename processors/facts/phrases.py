@@ -97,11 +97,14 @@ def find_phrases(words: list[Word]) -> tuple[list[Unit], list[Link]]:
             at += 1
         at += 1
         stated = [i for i in range(start, at) if words[i].states_fact]
-        if stated:
+        part = _part_of_phrase(words, stated[-1], before, start) if stated else Part.SILENT
+        if part == Part.ADJECTIVE and words[start].part != Part.NOT:
+            units += [Unit(part, i) for i in stated]
+        elif stated:
             *inner, noun = stated
             links += _modifier_links(words, inner, noun)
             if owner is not None:
                 links.append(Link(owner, "of", frozenset((noun,))))
-            units.append(Unit(_part_of_phrase(words, noun, before, start), noun))
+            units.append(Unit(part, noun))
         owner = None
     return units, links

@@ -30,9 +30,11 @@ def retag(facts: Facts, model: Facts, alignment: Alignment, is_source: bool) -> 
             _neighbour(words, ours, at + step) == _neighbour(model.words, theirs, other_at + step) for step in (-1, 1)
         )
         can_be_verb = at == 0 or words[at - 1].part not in (Part.ARTICLE, Part.PREPOSITION)
+        # "A rock face" and "a rock faces" differ in number, not in the form of a verb.
+        can_be_verb &= not (word.tag == "NN" and other.tag == "VBZ" and word.text in other.forms - {other.text})
         if other.part == Part.VERB and word.part != Part.VERB and can_be_verb:
             words[at], changed = replace(word, part=Part.VERB, tag=_tag_of_verb(word)), True
-        elif word.part != other.part and after and (before or word.text == other.text):
+        elif word.part != other.part and other.part != Part.VERB and after and (before or word.text == other.text):
             words[at], changed = replace(word, part=other.part, tag=other.tag), True
         elif word.text == other.text and before and after and word.tag != other.tag:
             words[at], changed = replace(word, tag=other.tag), True

@@ -10,7 +10,13 @@ from processors.facts.words import Part, Word
 from processors.lexicon import Lexicon
 
 # "A dog chases a cat" links the verb to the dog, and "a cat is chased by a dog" links the dog to the verb.
-_OTHER_VOICE = {SUBJECT: AGENT, AGENT: SUBJECT, OBJECT: UNDERGOES, UNDERGOES: OBJECT}
+_OTHER_VOICE = {
+    SUBJECT: (AGENT,),
+    AGENT: (SUBJECT,),
+    OBJECT: (UNDERGOES,),
+    RECIPIENT: (UNDERGOES,),
+    UNDERGOES: (OBJECT, RECIPIENT),
+}
 
 
 @dataclass(slots=True)
@@ -23,13 +29,14 @@ class Claim:
     label: str
     hosts: set[int]
     doers: set[int]
+    orphaned: bool  # All its hosts were lost or added, which is a fault of its own.
 
 
 class Side:
     """One text of a pair. `matches` gives the number of the match that each aligned word is in."""
 
-    def __init__(self, facts: Facts, matches: dict[int, int]) -> None:
-        self.facts, self.words, self.matches = facts, facts.words, matches
+    def __init__(self, facts: Facts, matches: dict[int, int], is_source: bool) -> None:
+        self.facts, self.words, self.matches, self.is_source = facts, facts.words, matches, is_source
         self.claims: dict[int, list[Claim]] = defaultdict(list)
         for link in facts.links:
             if link.word in matches:
@@ -39,24 +46,29 @@ class Side:
                     # The preposition of "runs after" is part of a verb that matches "chases".
                     label = OBJECT if link.marker in matches else link.label
                     doers = {matches[at] for at in link.doers if at in matches}
-                    self.claims[match].append(Claim(link, self.words[link.word], match, label, hosts, doers))
+                    orphaned = not hosts and any(self.words[at].states_fact for at in link.hosts)
+                    self.claims[match].append(Claim(link, self.words[link.word], match, label, hosts, doers, orphaned))
 
     def loose_particles(self) -> list[Word]:
         return [word for at, word in enumerate(self.words) if word.part == Part.PARTICLE and at not in self.matches]
 
 
 def _same_hosts(ours: Claim, theirs: Claim) -> bool:
-    if not ours.hosts and not theirs.hosts:
+    if theirs.orphaned or not (ours.hosts or theirs.hosts):
         return True
     return bool(ours.hosts & (theirs.hosts | theirs.doers) or ours.doers & theirs.hosts)
 
 
-def _worn_alike(labels: set[str], word: Word) -> bool:
-    if word.among(classes.GARMENTS):
+def _worn_alike(source: Claim, output: Claim) -> bool:
+    labels, words = {source.label, output.label}, (source.word, output.word)
+    if any(word.among(classes.GARMENTS) for word in words):
         return labels <= {"in", "with", WEARS, HAS}
-    if word.among(classes.COLOURS):
+    if any(word.among(classes.COLOURS) for word in words):
         return labels <= {"in", WEARS}
-    return labels <= ({"with", WEARS, HAS} if word.among(classes.ACCESSORIES) else {"with", HAS})
+    if any(word.among(classes.ACCESSORIES) for word in words):
+        return labels <= {"with", WEARS, HAS}
+    # Whatever the source says is worn is clothing, listed or not.
+    return labels <= ({"in", "with", WEARS, HAS} if source.label == WEARS else {"with", HAS})
 
 
 def _unpacks_compound(label: str, noun: Word, modifier: Word) -> bool:
@@ -74,7 +86,7 @@ def _same_label(ours: Claim, theirs: Claim, side: Side, other: Side, lexicon: Le
     if lexicon.same(ours.label, theirs.label, "preposition"):
         return True
     labels, word = {ours.label, theirs.label}, ours.word
-    if _worn_alike(labels, word) or _worn_alike(labels, theirs.word):
+    if _worn_alike(*((ours, theirs) if side.is_source else (theirs, ours))):
         return True
     if MODIFIES in labels:
         (modifier, _), (phrase, its_side) = sorted(
@@ -84,7 +96,13 @@ def _same_label(ours: Claim, theirs: Claim, side: Side, other: Side, lexicon: Le
             return modifier.word.text.endswith("ing") == (phrase.label == SUBJECT) or word.text == theirs.word.text
         if phrase.label in ("in", "with", AGENT) and _follows_participle(phrase, its_side):
             return True
-        return _unpacks_compound(phrase.label, phrase.word, modifier.word)
+        is_next = any(
+            0 < (phrase.link.marker or 0) - at <= 3
+            for at in phrase.link.hosts
+            if its_side.matches.get(at) in modifier.hosts
+        )
+        is_own = phrase.word.among(classes.ON_THE_BODY) or phrase.label == "of"
+        return (is_next or is_own) and _unpacks_compound(phrase.label, phrase.word, modifier.word)
     if labels <= {"in", "with", AGENT} and _follows_participle(ours, side) and _follows_participle(theirs, other):
         return True
     if labels == {SUBJECT, UNDERGOES}:
@@ -92,6 +110,7 @@ def _same_label(ours: Claim, theirs: Claim, side: Side, other: Side, lexicon: Le
     return (
         labels in ({RECIPIENT, "to"}, {RECIPIENT, "for"}, {AGENT, "by"})
         or (labels == {"in", "at"} and word.among(classes.VENUES))
+        or (labels == {"on", "at"} and word.among(classes.SHORES))
         or (labels <= {"in", "on", "at"} and word.among(classes.GROUNDS))
         or (labels <= {"in", "at", "during"} and word.among(classes.TIMES))
     )
@@ -104,9 +123,9 @@ def _follows_participle(claim: Claim, side: Side) -> bool:
 
 
 def _in_other_voice(claim: Claim, other: Side) -> bool:
-    wanted = _OTHER_VOICE.get(claim.label)
+    wanted = _OTHER_VOICE.get(claim.label, ())
     return any(
-        theirs.label == wanted and claim.match in theirs.hosts
+        theirs.label in wanted and claim.match in theirs.hosts
         for host in claim.hosts
         for theirs in other.claims.get(host, ())
     )

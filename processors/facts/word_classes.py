@@ -20,19 +20,25 @@ SHADES = _listed("shades")
 MALE = _listed("male") | _words("he him his himself")
 FEMALE = _listed("female") | _words("she her hers herself")
 ANIMATE = _listed("male", "female", "people", "animals")
+CHILDREN = _listed("children")
 COLLECTIVES = _listed("collectives")
-GARMENTS = _listed("garments")
+FABRICS = _listed("fabrics")
+GARMENTS = _listed("garments", "fabrics")
 ACCESSORIES = _listed("accessories")
 BODY = _listed("body")
 ON_THE_BODY = GARMENTS | ACCESSORIES | BODY
 PAIRS = _listed("pairs")
 VENUES = _listed("venues")
 GROUNDS = _listed("grounds")
+SHORES = _listed("shores")
 TIMES = _listed("times")
-SCENES = _listed("venues", "grounds", "places", "times")
+SCENES = _listed("venues", "grounds", "shores", "places", "times")
 MOTIONS = _listed("motions")
 AIMING = _listed("aiming")
 CARRYING = _listed("carrying")
+PERCEIVING = _listed("perceiving")
+GIVING = _listed("giving")
+SET_PHRASES = frozenset(tuple(phrase.split("-")) for phrase in _listed("set_phrases"))
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -41,8 +47,7 @@ NUMBERS = {
     **{word: str(10 * value) for value, word in enumerate(_TENS.split(), 2)},
 }
 QUANTITIES = _words("several many few multiple numerous both all dozen hundred thousand pair couple group")
-NEGATIONS = _words("not n't no never cannot")
-SUBJECT_PRONOUNS = _words("he she they")
+
 
 LOCATIVES = _words(
     "in on at near by beside alongside under beneath underneath below above behind inside outside within among amongst",
@@ -55,3 +60,9 @@ PREPOSITIONS = (
     | {"out of", "off of", "on to", "away from", "ahead of", "in between", "made of", "made from", "made out of"}
 )
 PARTICLES = _words("up down off out on over around in")
+
+
+def lacking(word: str) -> str | None:
+    """What a word such as "shirtless" says is missing."""
+    stem = word.removesuffix("less")
+    return stem if stem not in (word, "top") and stem in ON_THE_BODY else None
