@@ -12,6 +12,7 @@ from run_scripts import (
     vipg_paraphrase,
     vipg_rating_results,
     vipg_rating_sheet,
+    vipg_retrieval_study,
     vipg_train,
     vipg_train_tagger,
 )
@@ -25,6 +26,7 @@ COMMANDS = {
     "baseline": vipg_baseline,
     "rating-sheet": vipg_rating_sheet,
     "rating-results": vipg_rating_results,
+    "retrieval-study": vipg_retrieval_study,
     "benchmark": vipg_benchmark,
     "benchmark-scale": vipg_benchmark_scale,
 }

@@ -1,0 +1,1 @@
+"""Does augmenting captions help a small caption-to-photo retrieval model?"""
