@@ -9,7 +9,7 @@ from processors import vocabulary
 from processors.object_sequence import RELATION_MARKER
 
 CHOICES = {
-    "object_scope": ("nouns", "none"),
+    "object_scope": ("nouns", "facts", "none"),
     "copy_scope": ("objects", "sentence", "none"),
     "kl_terms": ("both", "caption_to_paraphrase", "paraphrase_to_caption"),
 }

@@ -1,8 +1,10 @@
 """Decodes scored candidates for a batch of sentences, through the library's `generate`."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import torch
@@ -18,6 +20,7 @@ from transformers import (
 )
 
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
+from processors.restyle.planner import DEFAULT_DIVERSITY
 
 Candidate = tuple[list[int], float]
 
@@ -45,6 +48,27 @@ class DecodingOptions:
             raise ValueError("temperature, top_k and top_p need do_sample=True.")
 
 
+@dataclass(frozen=True)
+class FaithfulOptions(DecodingOptions):
+    """What a model that reads facts can honour too."""
+
+    diversity: float = DEFAULT_DIVERSITY
+    keep: str | Sequence[str] | None = None
+    verifier: str | os.PathLike[str] | None = None
+    lexicon: str | os.PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.diversity, Real) or not 0 <= float(self.diversity) <= 1:
+            raise ValueError(f"diversity must be from 0 to 1, not {self.diversity!r}.")
+        if not isinstance(self.keep, Collection | None) or not all(isinstance(term, str) for term in self.terms):
+            raise ValueError(f"keep is a list of terms, not {self.keep!r}.")
+
+    @property
+    def terms(self) -> list[str]:
+        return [self.keep] if isinstance(self.keep, str) else list(self.keep or ())
+
+
 class GumbelNoise(LogitsProcessor):
     """Turns greedy decoding into sampling, with a generator for each row so that its batch doesn't matter."""
 
@@ -67,7 +91,7 @@ class SourceLengthLimit(StoppingCriteria):
         return input_ids.shape[1] > self.limits.repeat_interleave(len(input_ids) // len(self.limits))
 
 
-def _samplers(inputs: Mapping[str, Any], options: DecodingOptions, count: int) -> LogitsProcessorList:
+def samplers(inputs: Mapping[str, Any], options: DecodingOptions, count: int) -> LogitsProcessorList:
     steps: list[LogitsProcessor] = []
     if options.temperature is not None:
         steps.append(TemperatureLogitsWarper(float(options.temperature)))
@@ -99,12 +123,12 @@ def decode_candidates(
         )
         tokens, means = output.sequences[:, 1:], output.sequences_scores
     else:
-        samplers = _samplers(inputs, options, count) if options.do_sample else None
+        noise = samplers(inputs, options, count) if options.do_sample else None
         output = model.generate(
             **{name: rows.repeat_interleave(count, dim=0) for name, rows in inputs.items()},
             num_beams=1,
             do_sample=False,
-            logits_processor=samplers,
+            logits_processor=noise,
             output_logits=True,
             stopping_criteria=limit,
             return_dict_in_generate=True,

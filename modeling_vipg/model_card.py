@@ -20,7 +20,7 @@ package, `import modeling_vipg`, and pass this folder to `pipeline("paraphrase",
 
 ## Data
 
-{captions:,} captions of {images:,} images. The terms of that data apply to these weights.
+{captions:,} captions, and {images:,} images. The terms of that data apply to these weights.
 
 ## Recipe
 
@@ -32,17 +32,20 @@ package, `import modeling_vipg`, and pass this folder to `pipeline("paraphrase",
 
 ## Validation
 
-Paraphrases of {validation:,} held-out captions. These weights are those of step {best:,}.
+On {validation:,} held-out captions. These weights are those of step {best:,}.
 
-| Step | BERTScore | Self-BLEU |
-| --- | --- | --- |
 {scores}
 
 ## Limits
 
-Nothing checks the output's facts. The method learns from a branch that guesses colours, counts and actions from
-the picture, so its paraphrases often change them.
+{limits}
 """
+_UNCHECKED = """\
+Nothing checks the output's facts. The method learns from a branch that guesses colours, counts and actions from
+the picture, so its paraphrases often change them."""
+_CHECKED = """\
+The pipeline checks each paraphrase's facts against a parse, which can be wrong. `generate` alone checks nothing."""
+_SCORES = {"eval_bertscore": "BERTScore", "eval_self_bleu": "Self-BLEU", "eval_loss": "Loss"}
 
 
 def _shown(value: Any) -> Any:
@@ -50,11 +53,19 @@ def _shown(value: Any) -> Any:
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
+def _score_table(history: list[dict[str, Any]]) -> str:
+    logs = [log for log in history if log.keys() & _SCORES]
+    keys = [key for key in _SCORES if logs and key in logs[0]]
+    rows = [["Step", *map(_SCORES.__getitem__, keys)], ["---"] * (1 + len(keys))]
+    rows += [[f"{log['step']:,}", *(f"{log[key]:.3g}" for key in keys)] for log in logs]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
 def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
     state = trainer.state
     return _CARD.format(
         captions=len(trainer.train_dataset),
-        images=len(set(trainer.train_dataset["feature_file"])),
+        images=len(set(trainer.train_dataset["feature_file"]) - {""}),
         parameters=trainer.model.num_parameters(),
         steps=state.global_step,
         batch=trainer.get_total_train_batch_size(trainer.args),
@@ -65,9 +76,6 @@ def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
         best=state.best_global_step
         if trainer.args.load_best_model_at_end and state.best_global_step
         else state.global_step,
-        scores="\n".join(
-            f"| {log['step']:,} | {log['eval_bertscore']:.1f} | {log['eval_self_bleu']:.1f} |"
-            for log in state.log_history
-            if "eval_bertscore" in log
-        ),
+        scores=_score_table(state.log_history),
+        limits=_CHECKED if trainer.model.config.object_scope == "facts" else _UNCHECKED,
     )

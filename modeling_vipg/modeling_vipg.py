@@ -174,7 +174,10 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
         self, encoded: ViPGEncoderOutput, labels: Tensor, branch: str, token_count: Tensor | int | None
     ) -> ViPGOutput:
         config, logits, shared_ids = self.config, {}, self._copy_ids(encoded)
-        for name in ("caption", "paraphrase"):
+        # Facts don't hold the wording, so with no photo the paraphrase branch can learn the caption, and not echo it.
+        is_alone = config.object_scope == "facts" and branch == "paraphrase" and IMAGE not in encoded["segments"]
+        taught = "paraphrase" if is_alone else "caption"
+        for name in dict.fromkeys((taught, "paraphrase")):
             token_ids = shift_tokens_right(labels, config.pad_token_id, self._start_token(name))
             copy_ids = shared_ids if config.share_object_mask else self._copy_ids(encoded)
             logits[name] = self._decode(token_ids, encoded, name, copy_ids)
@@ -182,12 +185,14 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
         counted = labels != IGNORED_LABEL
         # `Trainer` passes the count over all processes and accumulation steps.
         token_count = counted.sum() if token_count is None else token_count
-        ce = cross_entropy(logits["caption"], labels.clamp_min(0), config.label_smoothing)[counted].sum() / token_count
-        kl = symmetric_kl(logits["caption"], logits["paraphrase"], config.kl_terms)[counted].sum() / token_count
+        ce = cross_entropy(logits[taught], labels.clamp_min(0), config.label_smoothing)[counted].sum() / token_count
+        kl = torch.zeros_like(ce)
+        if not is_alone:
+            kl = symmetric_kl(logits["caption"], logits["paraphrase"], config.kl_terms)[counted].sum() / token_count
         return ViPGOutput(
             loss=ce + config.kl_weight * kl,  # Eq. 8
             logits=logits[branch],
-            caption_logits=logits["caption"],
+            caption_logits=logits.get("caption"),
             cross_entropy=ce.detach(),
             kl_divergence=kl.detach(),
         )

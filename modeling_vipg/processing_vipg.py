@@ -17,15 +17,24 @@ from transformers.utils import PROCESSOR_NAME
 from modeling_vipg.checkpoint_format import FORMAT_VERSION, check_folder, check_format_version
 from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
+from modeling_vipg.scope import cannot_restyle
+from processors.fact_sequence import STYLE_TOKENS, FactSequence, own_slots
 from processors.image_features import ImageFeatureCache, ImageInput, load_features
+from processors.lexicon import Lexicon, everyday_lexicon
 from processors.object_sequence import NOUN_TAGS, ObjectsAndRelation, split_objects, tag_words
+from processors.parsed_sentence import ParsedSentence, parse_sentences
+from processors.restyle.planner import DEFAULT_DIVERSITY, plan_drafts
+from processors.restyle.reading import Reading
 from processors.tagger import load_tagger
+from processors.usage import Usage
 from processors.vocabulary import SPECIAL_TOKENS
 from processors.words import as_typed, capitalise
 
-TAGGER_FOLDER = "tagger"
-_SPECIAL_TOKEN = re.compile("|".join(SPECIAL_TOKENS))
+TAGGER_FOLDER, USAGE_FILE, LEXICON_FILE = "tagger", "usage.json", "lexicon.tsv"
+_SPECIAL_TOKEN = re.compile("|".join(SPECIAL_TOKENS + STYLE_TOKENS))
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
+
+Split = ObjectsAndRelation | FactSequence
 
 
 class ViPGProcessor(ProcessorMixin):
@@ -38,6 +47,8 @@ class ViPGProcessor(ProcessorMixin):
         image_backbone: A vision Transformer with a class token and a square grid of patches.
         image_grid: Average the patches down to this many a side. `None` keeps them all.
         feature_cache_dir: Where image features are kept. It belongs to the machine, and isn't saved.
+        usage: For `object_scope="facts"`, how often the training captions use each run of words.
+        lexicon: For `object_scope="facts"`, the words that may replace each other, or the file that lists them.
     """
 
     def __init__(
@@ -49,6 +60,8 @@ class ViPGProcessor(ProcessorMixin):
         image_grid: int | None = None,
         feature_cache_dir: str | Path | None = None,
         format_version: int = FORMAT_VERSION,
+        usage: Usage | None = None,
+        lexicon: Lexicon | str | Path | None = None,
     ) -> None:
         check_format_version(format_version)
         check_choice("object_scope", object_scope)
@@ -60,6 +73,12 @@ class ViPGProcessor(ProcessorMixin):
         self.format_version = format_version
         self._feature_cache = ImageFeatureCache(image_backbone, feature_cache_dir)
         self._special_ids = tokenizer.get_added_vocab()
+        self.usage = usage or Usage()
+        self.lexicon = Lexicon.read(lexicon) if isinstance(lexicon, str | Path) else lexicon or everyday_lexicon()
+        if object_scope == "facts" and not self._special_ids.keys() >= set(STYLE_TOKENS):
+            raise ValueError("object_scope='facts' needs a tokenizer with style tokens, as the faithful recipe makes.")
+        if object_scope == "facts" and "parser" not in self.tagger.pipe_names:
+            raise ValueError("object_scope='facts' needs a spaCy pipeline with a parser.")
 
     @property
     def model_input_names(self) -> list[str]:
@@ -89,7 +108,7 @@ class ViPGProcessor(ProcessorMixin):
             [images] if isinstance(images, str | os.PathLike | Image.Image) else list(() if images is None else images)
         )
         if text is not None:
-            splits = self.split(text)
+            splits = self.split(text, restyle=not return_labels)
         else:
             splits = self._split_object_lists([[] for _ in pictures] if objects is None else objects)
         if not splits:
@@ -101,21 +120,26 @@ class ViPGProcessor(ProcessorMixin):
             data["image_features"] = self._load_features(self.cache_images(pictures))
         return BatchFeature(data, tensor_type=return_tensors)
 
-    def encode(self, splits: Sequence[ObjectsAndRelation], labels: bool = False, pad: bool = True) -> dict[str, Any]:
+    def encode(self, splits: Sequence[Split], labels: bool = False, pad: bool = True) -> dict[str, Any]:
         """The token ids of what `split` gave, as lists."""
-        data = {"input_ids": self._token_ids([split.sequence for split in splits])}
+        data = {"input_ids": self.token_ids([split.sequence for split in splits])}
         data["attention_mask"] = [[1] * len(row) for row in data["input_ids"]]
         if labels:
-            data["labels"] = self._token_ids([[*split.words, self.tokenizer.eos_token] for split in splits])
+            data["labels"] = self.token_ids([[*split.words, self.tokenizer.eos_token] for split in splits])
         return self._pad(data) if pad else data
 
-    def split(self, text: str | Iterable[str]) -> list[ObjectsAndRelation]:
-        """Each text's `objects` and `relation`. Printed, one reads as the last row of the paper's Table 1."""
+    def split(self, text: str | Iterable[str], restyle: bool = False) -> Sequence[Split]:
+        """Each text's `objects` and `relation`. Printed, one reads as the last row of the paper's Table 1.
+
+        With `object_scope="facts"` there are only `objects`, in the text's own style or, if `restyle`, in another.
+        """
         texts = [text] if isinstance(text, str) else list(text)
         for index, item in enumerate(texts):
             if not isinstance(item, str):
                 raise TypeError(f"Text {index} is {type(item).__name__}, not a string.")
-        return [self._split_tagged(tagged) for tagged in tag_words(self.tagger, texts)]
+        if self.object_scope != "facts":
+            return [self._split_tagged(tagged) for tagged in tag_words(self.tagger, texts)]
+        return [self._fact_sequence(sentence, restyle) for sentence in parse_sentences(self.tagger, texts)]
 
     def cache_images(self, images: Iterable[ImageInput], device: str | torch.device = "cpu") -> list[Path]:
         """The file that holds each image's features. Images that aren't in the cache are encoded first."""
@@ -126,8 +150,11 @@ class ViPGProcessor(ProcessorMixin):
         names = [name for name in ("input_ids", "attention_mask", "labels") if name in rows[0]]
         padded = self._pad({name: [list(row[name]) for row in rows] for name in names})
         batch = {name: torch.tensor(column) for name, column in padded.items()}
-        if "feature_file" in rows[0]:
-            batch["image_features"] = self._load_features([row["feature_file"] for row in rows])
+        if pictured := [at for at, row in enumerate(rows) if row.get("feature_file")]:
+            features = self._load_features([rows[at]["feature_file"] for at in pictured])
+            # In a mixed batch, a row with no photo gets a blank one.
+            batch["image_features"] = features.new_zeros(len(rows), *features.shape[1:])
+            batch["image_features"][pictured] = features
         return batch
 
     def decode(self, token_ids: Any, **kwargs: Any) -> Any:
@@ -155,7 +182,7 @@ class ViPGProcessor(ProcessorMixin):
 
     def to_dict(self) -> dict[str, Any]:
         settings = copy.copy(self)
-        del settings.tagger, settings._feature_cache
+        del settings.tagger, settings._feature_cache, settings.usage, settings.lexicon
         return ProcessorMixin.to_dict(settings)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> Any:
@@ -164,6 +191,9 @@ class ViPGProcessor(ProcessorMixin):
             return self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).name), **kwargs)
         files = super().save_pretrained(os.fspath(save_directory), **kwargs)
         self.tagger.to_disk(Path(save_directory) / TAGGER_FOLDER)
+        if self.object_scope == "facts":
+            self.usage.write(Path(save_directory) / USAGE_FILE)
+            self.lexicon.write(Path(save_directory) / LEXICON_FILE)
         return files
 
     @classmethod
@@ -175,10 +205,16 @@ class ViPGProcessor(ProcessorMixin):
         # Before anything else is read, since a newer format may keep it elsewhere.
         check_format_version(settings.get("format_version"))
         hub = {option: kwargs[option] for option in _HUB_OPTIONS if option in kwargs}
-        if "tagger" not in kwargs:
-            inside = Path(subfolder, TAGGER_FOLDER).as_posix()
-            root = name if Path(name).is_dir() else snapshot_download(str(name), allow_patterns=f"{inside}/*", **hub)
-            kwargs["tagger"] = Path(root) / inside
+        own_files = [Path(subfolder, file).as_posix() for file in (f"{TAGGER_FOLDER}/*", USAGE_FILE, LEXICON_FILE)]
+        root = name if Path(name).is_dir() else snapshot_download(str(name), allow_patterns=own_files, **hub)
+        folder = Path(root, subfolder)
+        kwargs.setdefault("tagger", folder / TAGGER_FOLDER)
+        if settings.get("object_scope") == "facts":
+            kwargs.setdefault("lexicon", folder / LEXICON_FILE)
+            try:
+                kwargs.setdefault("usage", Usage.read(folder / USAGE_FILE))
+            except (OSError, ValueError, TypeError) as error:
+                raise OSError(f"The checkpoint {name} is corrupt: {USAGE_FILE} cannot be read ({error}).") from error
         if "tokenizer" not in kwargs:
             try:
                 kwargs["tokenizer"] = cls._load_tokenizer_from_pretrained("tokenizer", name, subfolder, **hub)
@@ -186,10 +222,19 @@ class ViPGProcessor(ProcessorMixin):
                 raise OSError(f"The checkpoint {name} is corrupt: its tokenizer cannot be read ({error}).") from error
         return cls.from_dict(settings, **kwargs)
 
-    def _split_tagged(self, tagged: Sequence[tuple[str, str]]) -> ObjectsAndRelation:
+    def _fact_sequence(self, sentence: ParsedSentence, restyle: bool) -> FactSequence:
+        draft = None
+        if restyle and not cannot_restyle(reading := Reading(sentence, self.usage, self.lexicon)):
+            draft = next(plan_drafts(reading, DEFAULT_DIVERSITY, seed=0), None)
+        return FactSequence.of(draft.slots if draft else own_slots(sentence), sentence.stop)
+
+    def _split_tagged(self, tagged: Sequence[tuple[str, str]]) -> Split:
+        if self.object_scope == "facts":
+            words = [word.lower() for word, _ in tagged]
+            return FactSequence(words, words)
         return split_objects(tagged, NOUN_TAGS if self.object_scope == "nouns" else ())
 
-    def _split_object_lists(self, objects: Sequence[str] | Sequence[Sequence[str]]) -> list[ObjectsAndRelation]:
+    def _split_object_lists(self, objects: Sequence[str] | Sequence[Sequence[str]]) -> list[Split]:
         if isinstance(objects, str):
             raise TypeError("objects is a list of nouns, or one such list for each image.")
         rows: Sequence[Any] = [objects] if objects and isinstance(objects[0], str) else objects
@@ -201,7 +246,8 @@ class ViPGProcessor(ProcessorMixin):
             splits.append(self._split_tagged(tagged))
         return splits
 
-    def _token_ids(self, rows: list[list[str]]) -> list[list[int]]:
+    def token_ids(self, rows: Sequence[Sequence[str]]) -> list[list[int]]:
+        """The ids of rows of lower-case words and special tokens."""
         ids = {token: [token_id] for token, token_id in self._special_ids.items()}
         if words := list({word for row in rows for word in row} - ids.keys()):
             ids.update(zip(words, self.tokenizer(words, add_special_tokens=False)["input_ids"], strict=True))

@@ -18,7 +18,7 @@ _DATA_DEFAULTS = {"captions": "all", "validation_captions": 300}
 # Each section's settings, with a value of the right type for each.
 _SETTINGS: Recipe = {
     "model": {field.name: field.default for field in fields(ViPGConfig)},
-    "processor": {"image_backbone": "", "image_grid": 0, "feature_cache_dir": ""},
+    "processor": {"image_backbone": "", "image_grid": 0, "feature_cache_dir": "", "lexicon": ""},
     "data": _DATA_DEFAULTS,
     "trainer": {"bertscore_model": "", "bertscore_layer": 0},
     "training": {field.name: field.default for field in fields(TrainingArguments) if field.name != "output_dir"},

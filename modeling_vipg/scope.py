@@ -5,12 +5,22 @@ import unicodedata
 
 from transformers import PreTrainedTokenizerBase
 
+from processors.inflection import in_dictionary
+from processors.parsed_sentence import ParsedSentence
+from processors.restyle.reading import Reading
+from processors.style_words import word_class
+from processors.usage import START
 from processors.words import split_words
 
 MAX_SENTENCE_TOKENS = 120
+MAX_SENTENCE_WORDS, MAX_SENTENCE_CHARACTERS = 100, 800
 NO_WORDS = "there are no words to reword"
 
 _MARKUP = re.compile(r"[*_\[\]{}<>|\\]|://|\bwww\.")
+_OPEN_QUOTE = re.compile(r"(?<!\S)['‘](?!s\b)\w[^'’]*$")
+# A line that a capital starts and no stop ends, then a small letter. A list of lower-case captions has no capital.
+_WRAPPED = re.compile(r"[A-Z][^.!?\n]*(?:\n[ \t]*[a-z][^.!?\n]*)+")
+_FOREIGN, _PERSONAL = word_class("foreign"), word_class("personal")
 
 
 def out_of_scope(sentence: str, tokenizer: PreTrainedTokenizerBase) -> str:
@@ -30,3 +40,45 @@ def out_of_scope(sentence: str, tokenizer: PreTrainedTokenizerBase) -> str:
     if "So" in categories or _MARKUP.search(sentence):
         return "the model cannot keep markup, web addresses, emoji or other symbols"
     return ""
+
+
+def cannot_read(text: str, start: int, end: int) -> str:
+    """Why the sentence at these offsets isn't worth parsing, or nothing. This is for a model that reads facts."""
+    sentence = text[start:end]
+    if "Cs" in map(unicodedata.category, sentence):
+        return "the text is not valid Unicode"
+    if len(sentence) > MAX_SENTENCE_CHARACTERS:
+        return f"a sentence is longer than {MAX_SENTENCE_CHARACTERS} characters"
+    if not any(map(str.isalpha, sentence)):
+        return NO_WORDS
+    before = text[max(start - MAX_SENTENCE_CHARACTERS, 0) : start]
+    is_open = any(part.count(a) != part.count(b) for part in (sentence, before) for a, b in ("()", "[]", "{}", "“”"))
+    if is_open or sentence.count('"') % 2 or _OPEN_QUOTE.search(sentence) or before.count("```") % 2:
+        return "a bracket or a quotation runs past the end of a sentence"
+    around = _WRAPPED.finditer(text, start - len(before), end + MAX_SENTENCE_CHARACTERS)
+    return "a line break splits a sentence" if any(m.start() < end and start < m.end() for m in around) else ""
+
+
+def cannot_restyle(reading: Reading) -> str:
+    """Why no rule can be trusted with this sentence, or nothing."""
+    sentence, usage = reading.sentence, reading.usage
+    words = [word.text for word in sentence if reading.is_free([word]) and word.text[0].isalpha()]
+    if not len(sentence):
+        return "a list of tags has no sentence to reword"
+    if len(sentence) > MAX_SENTENCE_WORDS:
+        return f"a sentence is longer than {MAX_SENTENCE_WORDS} words"
+    if not words:
+        return NO_WORDS
+    known = [word for word in words if usage(word) >= 5 or in_dictionary(word.rpartition("-")[2])]
+    has_grammar = any(usage(word) >= usage(START) / 100 for word in words if word != "a")
+    if 2 * len(known) < len(words) or (len(known) < len(words) and not has_grammar) or _FOREIGN.intersection(words):
+        return "the text doesn't look like English"
+    if sentence.stop == "?" or any(
+        (w.text in _PERSONAL and w.piece.plain) or (w.tag == "MD" and w.head == _root(sentence)) for w in sentence
+    ):
+        return "the text doesn't look like a description"
+    return ""
+
+
+def _root(sentence: ParsedSentence) -> int:
+    return next((word.at for word in sentence if word.dep == "ROOT"), 0)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
-from torch import Tensor
 from torch.utils.data import Sampler
 from transformers import EvalPrediction, Trainer, TrainingArguments
 
@@ -38,6 +37,8 @@ class ViPGTrainer(Trainer):
     `train_dataset` has a column of images (paths or `datasets.Image`) and one of captions (a string or a list a
     row). `eval_dataset` needs only the captions. Evaluation reports `bertscore` and `self_bleu`, and the best
     checkpoint is the one with the highest BERTScore, by `bertscore_model` at `bertscore_layer`.
+
+    With `object_scope="facts"` an image may be `None`, and evaluation reports the loss on the captions instead.
     """
 
     processing_class: ViPGProcessor
@@ -57,10 +58,14 @@ class ViPGTrainer(Trainer):
         processing_class.check_fits(model.config)
         args = copy.copy(args) if args else TrainingArguments()
         args.remove_unused_columns = False  # The collator needs `feature_file`, which the model doesn't take.
-        if eval_dataset is not None and args.metric_for_best_model in (None, "loss"):
-            args.metric_for_best_model, args.greater_is_better = "bertscore", True
+        self._reads_facts = model.config.object_scope == "facts"
+        if self._reads_facts:
+            args.ddp_find_unused_parameters = True  # A batch with no photo leaves the image's projection out.
+        else:
+            kwargs.setdefault("compute_metrics", self._score_paraphrases)
+            if eval_dataset is not None and args.metric_for_best_model in (None, "loss"):
+                args.metric_for_best_model, args.greater_is_better = "bertscore", True
         kwargs.setdefault("data_collator", processing_class.collate)
-        kwargs.setdefault("compute_metrics", self._score_paraphrases)
         super().__init__(
             model,
             args,
@@ -89,10 +94,11 @@ class ViPGTrainer(Trainer):
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         return super().get_test_dataloader(self._encoded(test_dataset))
 
-    def prediction_step(
-        self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any
-    ) -> tuple[None, Tensor, Tensor]:
+    def prediction_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> tuple[Any, Any, Any]:
         inputs = self._prepare_inputs(inputs)
+        if self._reads_facts:
+            with torch.no_grad(), self.compute_loss_context_manager():
+                return self.model(**inputs).loss, None, None
         text = {name: inputs[name] for name in ("input_ids", "attention_mask")}
         generated = self.model.generate(**text, stopping_criteria=[SourceLengthLimit(text["attention_mask"])])
         return None, generated, inputs["labels"]
@@ -111,9 +117,11 @@ class ViPGTrainer(Trainer):
             return super()._get_train_sampler(train_dataset)
         rows = self.train_dataset if train_dataset is None else train_dataset
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
-        return LengthSampler(
-            [len(labels) for labels in rows["labels"]], self.get_total_train_batch_size(self.args), seed
-        )
+        lengths = [len(labels) for labels in rows["labels"]]
+        if self._reads_facts and "feature_file" in rows.column_names:
+            # Rows with no photo sort apart, since a batch of them needs only one branch.
+            lengths = [length if file else -length for length, file in zip(lengths, rows["feature_file"], strict=True)]
+        return LengthSampler(lengths, self.get_total_train_batch_size(self.args), seed)
 
     def _score_paraphrases(self, evaluated: EvalPrediction) -> dict[str, float]:
         pad = self.model.config.pad_token_id

@@ -12,6 +12,7 @@ from torch.utils.data import Sampler
 from tqdm.auto import tqdm
 
 from modeling_vipg.processing_vipg import ViPGProcessor
+from processors.caption_tables import with_photos
 from processors.image_features import open_image
 
 _TEXTS_PER_CALL = 2000
@@ -27,7 +28,15 @@ def encode_captions(captions: Sequence[str], processor: ViPGProcessor) -> Datase
 
 
 def encode_pairs(table: Dataset, processor: ViPGProcessor, state: PartialState, strict: bool = True) -> Dataset:
-    """As `encode_captions`, with each row's `feature_file`. Unless `strict`, a bad image is left out with a warning."""
+    """As `encode_captions`, with each row's `feature_file`. Unless `strict`, a bad image is left out with a warning.
+
+    A model that reads facts also learns from captions with no photo, whose `feature_file` is empty.
+    """
+    pairs = []
+    if processor.object_scope == "facts":
+        rows = zip(table["image"], table["captions"], strict=True)
+        pairs = [(caption, "") for image, captions in rows if image is None for caption in captions]
+        table = with_photos(table)
     if state.num_processes > 1:  # Each process encodes a share, then finds the rest in the cache.
         share = table.select(range(len(table))[state.process_index :: state.num_processes])
         _cache_images(share, processor, state)
@@ -37,11 +46,11 @@ def encode_pairs(table: Dataset, processor: ViPGProcessor, state: PartialState, 
         raise OSError(f"{faults[0]} ({len(faults)} of {len(table)} images cannot be read.)")
     if faults and state.is_main_process:
         warnings.warn("\n".join([f"Leaving out {len(faults)} of {len(table)} images.", *faults[:10]]), stacklevel=2)
-    pairs = [(caption, files[row]) for row, cell in enumerate(table["captions"]) if row in files for caption in cell]
+    pairs += [(caption, files[row]) for row, cell in enumerate(table["captions"]) if row in files for caption in cell]
     if not pairs:
         raise ValueError("There is no caption with a photo to learn from.")
-    rows = encode_captions([caption for caption, _ in pairs], processor)
-    return rows.add_column("feature_file", [file for _, file in pairs])
+    encoded = encode_captions([caption for caption, _ in pairs], processor)
+    return encoded.add_column("feature_file", [file for _, file in pairs])
 
 
 def _cache_images(table: Dataset, processor: ViPGProcessor, state: PartialState) -> tuple[dict[int, str], list[str]]:

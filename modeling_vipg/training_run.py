@@ -21,6 +21,8 @@ from modeling_vipg.trainer_vipg import ViPGTrainer, last_whole_checkpoint
 from modeling_vipg.training_data import encode_pairs
 from processors.caption_data import train_and_validation
 from processors.caption_tables import all_captions, sample_captions, select_captions, with_photos
+from processors.fact_sequence import STYLE_TOKENS
+from processors.usage import Usage
 from processors.vocabulary import train_vocabulary
 
 RUN_FILE = "run.json"
@@ -47,13 +49,16 @@ def run_recipe(
     if (output / "config.json").exists() and not (output / "checkpoints" / RUN_FILE).exists():
         raise FileExistsError(f"{output} already holds a model. Choose another output folder.")
     config = ViPGConfig(**recipe["model"])
+    reads_facts = config.object_scope == "facts"
     args = _training_arguments(recipe["training"], output / "checkpoints")
-    train, validation = _choose_captions(recipe["data"], data, leave_out, args)
-    # Looked up now, so that a scorer that can't be had doesn't end the run at its first validation.
-    AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
+    train, validation = _choose_captions(recipe["data"], data, leave_out, args, reads_facts)
+    if not reads_facts:  # Looked up now, so that a scorer that can't be had doesn't end the run at a validation.
+        AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
     processor = _make_processor(recipe["processor"], config, train, tagger, args)
     config.vocab_size = len(processor.tokenizer)
-    config.image_feature_size = AutoConfig.from_pretrained(processor.image_backbone).hidden_size
+    config.first_word_id = len(processor.tokenizer.get_added_vocab())
+    if len(with_photos(train)):
+        config.image_feature_size = AutoConfig.from_pretrained(processor.image_backbone).hidden_size
     rows = encode_pairs(train, processor, args.distributed_state, strict)
 
     set_seed(args.seed)
@@ -89,25 +94,28 @@ def _training_arguments(settings: dict[str, Any], folder: Path) -> TrainingArgum
 
 
 def _choose_captions(
-    settings: dict[str, Any], data: DatasetDict, leave_out: Sequence[str], args: TrainingArguments
+    settings: dict[str, Any], data: DatasetDict, leave_out: Sequence[str], args: TrainingArguments, reads_facts: bool
 ) -> tuple[Dataset, list[str]]:
     listed, held_out = train_and_validation(data, args.seed)
-    photographed = with_photos(listed)
-    if not len(photographed):
+    usable = listed if reads_facts else with_photos(listed)
+    if not len(usable):
         raise ValueError("None of the training captions has a photo. Give the photos' folder with --images.")
-    if len(photographed) < len(listed) and args.should_log:
-        warnings.warn(f"Only {len(photographed)} of the {len(listed)} training images have a photo.", stacklevel=2)
-    train = select_captions(photographed, leave_out, settings["captions"] == "one", args.seed)
-    # The same sample whatever the seed, so that runs can be compared.
+    if len(usable) < len(listed) and args.should_log:
+        warnings.warn(f"Only {len(usable)} of the {len(listed)} training images have a photo.", stacklevel=2)
+    train = select_captions(usable, leave_out, settings["captions"] == "one", args.seed)
+    # Where the data has a validation split, the sample is the same whatever the seed, so runs can be compared.
     return train, sample_captions(select_captions(held_out, leave_out), settings["validation_captions"])
 
 
 def _make_processor(
     settings: dict[str, Any], config: ViPGConfig, train: Dataset, tagger: str | Path, args: TrainingArguments
 ) -> ViPGProcessor:
-    learnt = train_vocabulary(all_captions(train), config.vocab_size) if args.process_index == 0 else None
+    captions, reads_facts = all_captions(train), config.object_scope == "facts"
+    style_tokens = STYLE_TOKENS if reads_facts else ()
+    learnt = train_vocabulary(captions, config.vocab_size, style_tokens) if args.process_index == 0 else None
     [tokenizer] = broadcast_object_list([learnt])
-    return ViPGProcessor(tokenizer, tagger, object_scope=config.object_scope, **settings)
+    usage = Usage.count(captions) if reads_facts else None
+    return ViPGProcessor(tokenizer, tagger, object_scope=config.object_scope, usage=usage, **settings)
 
 
 def _record_run(recipe: Recipe, rows: Dataset, validation: list[str], trainer: ViPGTrainer) -> None:

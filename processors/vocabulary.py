@@ -13,7 +13,7 @@ PAD, EOS, UNK, TEXT_START, IMAGE_START = "<PAD>", "<EOS>", "<UNK>", "<TXT_BOS>",
 SPECIAL_TOKENS = (PAD, EOS, UNK, TEXT_START, IMAGE_START, OBJECTS_MARKER, RELATION_MARKER, *PLACEHOLDERS)
 
 
-def train_vocabulary(captions: Iterable[str], size: int) -> PreTrainedTokenizerFast:
+def train_vocabulary(captions: Iterable[str], size: int, style_tokens: Iterable[str] = ()) -> PreTrainedTokenizerFast:
     """The special tokens take the first ids, in order. Few captions may give fewer than `size` tokens."""
     tokenizer = Tokenizer(models.BPE())
     # With a space in front, a word is spelt the same way wherever it stands, so that it can be copied.
@@ -22,7 +22,7 @@ def train_vocabulary(captions: Iterable[str], size: int) -> PreTrainedTokenizerF
     tokenizer.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Strip(" ", left=1)])
     trainer = trainers.BpeTrainer(
         vocab_size=size,
-        special_tokens=list(SPECIAL_TOKENS),
+        special_tokens=[*SPECIAL_TOKENS, *style_tokens],
         initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
         show_progress=False,
     )

@@ -1,0 +1,54 @@
+"""The forms of English nouns and verbs, from lemminflect's dictionary, or by its regular rules for other words."""
+
+import re
+from functools import lru_cache
+
+import lemminflect
+
+# Bounded, since a long run meets ever new words.
+_remembered = lru_cache(maxsize=20_000)
+_PLURALS = {"person": "people", "fireman": "firemen"}
+_VOWEL_SOUND = re.compile(r"(?!uni[^mn]|us[eu]|ut[ei]|uk|eu|one\b|once)[aeiou]|hour|hon[eo]|heir|8|1[18]\b")
+
+
+@_remembered
+def in_dictionary(word: str) -> bool:
+    return bool(lemminflect.getAllLemmas(word))
+
+
+@_remembered
+def inflect(lemma: str, tag: str) -> str:
+    """
+    >>> inflect("sit", "VBG"), inflect("child", "NNS"), inflect("kitesurf", "VBZ")
+    ('sitting', 'children', 'kitesurfs')
+    """
+    if tag in ("NN", "VBP"):
+        return lemma
+    if tag == "NNS" and lemma in _PLURALS:
+        return _PLURALS[lemma]
+    part = "NOUN" if tag == "NNS" else "VERB"
+    forms = lemminflect.getAllInflections(lemma, part) or lemminflect.getAllInflectionsOOV(lemma, part)
+    choices = forms.get(tag) or forms.get("VBD" if tag == "VBN" else tag) or (lemma,)
+    return str(next((form for form in choices if tag == "NNS" and form != lemma), choices[0]))
+
+
+@_remembered
+def base_form(word: str, tag: str, guess: str) -> str:
+    """The dictionary's lemma, or else the tagger's `guess`.
+
+    >>> base_form("nibbling", "VBG", "nibbl"), base_form("glasses", "NNS", "glass")
+    ('nibble', 'glass')
+    """
+    if tag != "NNS" and not tag.startswith("VB"):
+        return word
+    part = "NOUN" if tag == "NNS" else "VERB"
+    lemmas = lemminflect.getAllLemmas(word, part).get(part, ())
+    return str(guess if guess in lemmas or not lemmas else lemmas[0])
+
+
+def indefinite_article(word: str) -> str:
+    """
+    >>> [indefinite_article(word) for word in ("owl", "uniform", "hour", "dog")]
+    ['an', 'a', 'an', 'a']
+    """
+    return "an" if _VOWEL_SOUND.match(word.lower().lstrip("*_[\"“'")) else "a"
