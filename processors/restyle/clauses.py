@@ -143,7 +143,7 @@ def _read_clause(sentence: ParsedSentence, link: range, end: int, usage: Usage) 
         return None
     if finite := clause.finite:
         is_plural = (finite.be or finite.verb).tag == "VBP"
-        if clause.is_plural not in (None, is_plural):
+        if clause.is_plural not in (None, is_plural) and head.lemma not in COLLECTIVES:
             return None
         clause.is_plural = is_plural
     return clause
@@ -219,7 +219,9 @@ def _number(sentence: ParsedSentence, clause: Clause, after: int) -> bool | None
         return True
     if rest and rest[0].text == "and":
         return True
-    if head.lemma in COLLECTIVES or not (head.is_noun or head.is_a(PEOPLE)):
+    if (head.lemma in COLLECTIVES and (head.text == "couple" or sentence[head.at + 1].text == "of")) or not (
+        head.is_noun or head.is_a(PEOPLE)
+    ):
         return None
     if any(word.text in ("and", ",") for word in rest):
         more = any(word.is_a(ANIMATE) and word.dep != "compound" for word in rest)

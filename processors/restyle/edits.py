@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from processors.fact_sequence import BE, ING, PARTICIPLE, PRESENT, Slot
 from processors.inflection import indefinite_article, inflect
@@ -123,7 +124,7 @@ def _swapped(slots: list[Slot], places: range, phrase: str) -> list[Slot]:
 
 def _with_free_articles(slots: list[Slot]) -> list[Slot]:
     """Before a word that it didn't have, "a" or "an" is the model's to settle. The likelier one is listed first."""
-    for at, (slot, after) in enumerate(zip(slots, slots[1:], strict=False)):
+    for at, (slot, after) in enumerate(pairwise(slots)):
         is_as_typed = slot.copied and after.copied and after.sources[0] == slot.sources[0] + 1
         if not slot.facts and slot.choices[0] in ARTICLES and not is_as_typed:
             choices = ARTICLES if indefinite_article(after.choices[0]) == "a" else ARTICLES[::-1]

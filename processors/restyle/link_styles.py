@@ -1,14 +1,24 @@
-"""Styles of joining: two things that one subject does, and two clauses."""
+"""Styles of joining: two things that one subject does, two clauses, and relative clauses."""
 
 from collections.abc import Hashable, Iterator
 
 from processors import fact_sequence as token
 from processors.fact_sequence import MEANWHILE, Slot
-from processors.restyle.clauses import COPULA, PARTICIPLE, PASSIVE, PRESENT, PROGRESSIVE, Clause, Predicate
+from processors.restyle.clauses import (
+    COLLECTIVES,
+    COPULA,
+    PARTICIPLE,
+    PASSIVE,
+    PRESENT,
+    PROGRESSIVE,
+    Clause,
+    Predicate,
+    noun_phrase,
+)
 from processors.restyle.edits import COMMA, OPENING, Edit, Part, Splice, be, place, put, verb_as, words
 from processors.restyle.reading import Reading
 from processors.restyle.verb_styles import STATIVE, can_take, relative, verb_group
-from processors.style_words import ANIMATE, word_class
+from processors.style_words import ANIMATE, PEOPLE, word_class
 
 _ONGOING = word_class("ongoing")
 _POSTURES = word_class("posture")
@@ -77,7 +87,7 @@ def _joinings(reading: Reading, clause: Clause, link: set[str]) -> Iterator[Edit
     if "while" not in link and is_alone and second.verb.lemma not in ("wait", "try", "face", "use"):
         yield edit("clause link", 0.02, [subject, *said(first, form), WHILE, *said(second, PARTICIPLE)])
     if "while" in link and form != PARTICIPLE and is_alone and (pronoun := _pronoun(clause)):
-        if can_take(reading, second, PRESENT):
+        if can_take(reading, second, PRESENT) and second.verb.lemma != "wear":
             yield edit("clause link", 0.02, [subject, *said(first, form), AS, *words(pronoun), *said(second, PRESENT)])
     if reading.is_phrase or not is_alone or not (first.rest or first.verb.lemma not in _POSTURES):
         return
@@ -124,7 +134,13 @@ def participles(reading: Reading) -> Iterator[Edit]:
                 yield Edit(
                     "clause link", 0.15, [Splice(group, [WHILE, *verb_group(predicate, PARTICIPLE, None)])], claims
                 )
-            elif link == ["while"] and not others and _pronoun(clause) and can_take(reading, predicate, PRESENT):
+            elif (
+                link == ["while"]
+                and predicate.verb.lemma != "wear"
+                and not others
+                and _pronoun(clause)
+                and can_take(reading, predicate, PRESENT)
+            ):
                 parts = [AS, *words(_pronoun(clause)), *verb_group(predicate, PRESENT, clause.is_plural)]
                 yield Edit("clause link", 0.15, [Splice(group, parts)], claims, chance=0.46)
     for verb in sentence:
@@ -172,3 +188,35 @@ def two_clauses(reading: Reading) -> Iterator[Edit]:
             parts = [joint, second.places, COMMA, first.places]
         if parts[1] == second.places or second.predicates[-1].rest:
             yield Edit("clause order", 0.15, [Splice(range(len(sentence)), parts)], [*claims, OPENING], lot="link")
+
+
+def relative_clauses(reading: Reading) -> Iterator[Edit]:
+    """To and from "who is", and "with" to "that has"."""
+    sentence = reading.sentence
+    for word in sentence:
+        noun, after = sentence[word.at - 1], sentence[word.at + 1]
+        if not noun.is_noun or not reading.is_free([word]):
+            continue
+        is_relative = word.text in ("who", "that", "which") and after.text in ("is", "are")
+        if is_relative and (sentence[word.at + 2].tag in ("VBG", "VBN") or sentence[word.at + 2].text in ("in", "on")):
+            later = sentence.within(range(word.at + 2, len(sentence)))
+            if not any(w.text in ("and", "but") and sentence[w.at + 1].tag in ("VBZ", "VBP") for w in later):
+                yield Edit("relative", 0.1, [Splice(range(word.at, word.at + 2), [])], [("after", noun.at)])
+        if not reading.clauses or noun is not reading.clauses[0].head or noun.lemma in COLLECTIVES:
+            continue
+        is_plural, claims = noun.tag == "NNS", [("after", noun.at)]
+        thing = noun_phrase(sentence, word.at + 1)
+        if (
+            word.text == "with"
+            and thing
+            and not noun.is_a(ANIMATE)
+            and not reading.has_verb(range(word.at, len(sentence)))
+        ):
+            if not any(w.is_a(ANIMATE) for w in sentence.within(range(word.at, len(sentence)))):
+                has = Slot((token.PRESENT, "have"), ("have" if is_plural else "has",), (word.at,))
+                yield Edit("relative", 0.3, [put(word, relative(False), has)], claims, chance=0.46)
+        is_reduced = word.text in ("wearing", "dressed") or (word.tag == "VBN" and after.tag == "IN")
+        if is_reduced or (reading.is_phrase and word.text in ("in", "on", "near", "next", "under", "at", "beside")):
+            if not noun.is_a(word_class("picture")) and "," not in reading.texts(range(len(sentence))):
+                splice = put(word, relative(noun.is_a(PEOPLE)), be(is_plural), place(word))
+                yield Edit("relative", 0.5 if is_reduced else 0.9, [splice], claims, chance=0.4)

@@ -58,8 +58,9 @@ def things(reading: Reading) -> Iterator[Edit]:
             first = own
         elif word.tag not in ("DT", "CD") and heads[0].tag == "NN":
             continue
+        claims = [*(("after", head.at) for head in heads), ("word", word.at), *(["subject"] if word.at == 0 else [])]
         splice = Splice(range(first.start, second.stop), [second, place(sentence[first.stop]), first])
-        yield Edit("order", 0.1, [splice], [("after", head.at) for head in heads])
+        yield Edit("order", 0.1, [splice], claims)
 
 
 def adjectives(reading: Reading) -> Iterator[Edit]:

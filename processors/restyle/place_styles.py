@@ -120,15 +120,14 @@ def two_places(reading: Reading) -> Iterator[Edit]:
         first = _phrase_at(
             reading, predicate.rest.start, (*_BESIDE, "on", "in", "at", "down", "through", "along", "with")
         )
-        second = _phrase_at(reading, first.stop, (*_BESIDE, "with", "in", "at", "on")) if first else None
+        second = _phrase_at(reading, first.stop, (*_BESIDE, "with")) if first else None
         if not second or second.stop != predicate.rest.stop or reading.points_back(second, pronouns=False):
             continue
         heads = [sentence[phrase.stop - 1] for phrase in (first, second)]
         prepositions = [sentence[phrase.start].text for phrase in (first, second)]
-        is_setting = f"{prepositions[1]} {heads[1].lemma}" in _SETTINGS
         is_beside = prepositions[1] in ("next", "beside", "near") or reading.texts(second)[1] == "front"
         is_company = prepositions[1] == "with" and heads[1].is_a(ANIMATE)
-        if ((is_setting or is_beside or is_company) and prepositions[0] != prepositions[1]) or is_beside:
+        if (is_beside or is_company) and prepositions[0] != prepositions[1]:
             if not any(head.is_a(_NOT_PLACES) for head in heads) and (
                 prepositions[0] != "with" or heads[0].is_a(ANIMATE)
             ):

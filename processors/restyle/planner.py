@@ -7,8 +7,16 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 from processors.fact_sequence import Slot
-from processors.restyle import link_styles, noun_styles, order_styles, place_styles, verb_styles
-from processors.restyle.edits import Edit, apply_edits
+from processors.restyle import (
+    clothes_styles,
+    determiner_styles,
+    link_styles,
+    noun_styles,
+    order_styles,
+    place_styles,
+    verb_styles,
+)
+from processors.restyle.edits import OPENING, Edit, apply_edits
 from processors.restyle.reading import Reading
 from processors.restyle.set_phrases import set_phrases
 from processors.restyle.word_swaps import word_swaps
@@ -23,14 +31,14 @@ RULES = (
     link_styles.two_clauses,
     place_styles.settings,
     place_styles.two_places,
-    noun_styles.clothes,
-    noun_styles.moved_clothes,
+    clothes_styles.clothes,
+    clothes_styles.moved_clothes,
     noun_styles.modifier_phrases,
     noun_styles.phrase_modifiers,
     noun_styles.possessives,
-    noun_styles.numbers,
-    noun_styles.articles,
-    noun_styles.relative_clauses,
+    determiner_styles.numbers,
+    determiner_styles.articles,
+    link_styles.relative_clauses,
     order_styles.things,
     order_styles.adjectives,
     word_swaps,
@@ -95,6 +103,8 @@ def plan_drafts(
     gains = []
     for edit in (edit for rule in RULES for edit in rule(reading)):
         draft = Draft(apply_edits(reading.own, [edit]), [edit])
+        if OPENING in edit.claims and reading.is_in_note_form:
+            continue
         if allows(draft.slots) and draft.words != source:
             gains.append((edit, 1 - overlap(draft.words, source)))
     edits, gain = [edit for edit, _ in gains], {id(edit): value for edit, value in gains}

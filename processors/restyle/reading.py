@@ -61,6 +61,13 @@ class Reading:
             for word in self.sentence
         )
 
+    @cached_property
+    def is_in_note_form(self) -> bool:
+        """Its subject lacks an article, which only the sentence's first place excuses."""
+        first = self.sentence[0]
+        is_singular = bool(self.clauses) and self.clauses[0].head.tag in ("NN", "UH") and first.at not in self.names
+        return is_singular and first.tag not in ("DT", "CD", "PRP$", "IN", "RB") and not first.text.startswith("some")
+
     def texts(self, places: range) -> list[str]:
         return [word.text for word in self.sentence.within(places)]
 

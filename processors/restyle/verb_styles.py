@@ -6,6 +6,7 @@ from processors import fact_sequence as token
 from processors.fact_sequence import Slot
 from processors.inflection import inflect
 from processors.restyle.clauses import (
+    COLLECTIVES,
     COPULA,
     PARTICIPLE,
     PASSIVE,
@@ -54,7 +55,7 @@ def _main_chain(reading: Reading, clause: Clause) -> list[Predicate]:
         return []
     chain, later = [main], clause.predicates[clause.predicates.index(main) + 1 :]
     for predicate in later:
-        if "and" not in reading.texts(predicate.link) or (predicate.verb.tag == "VBG") != (main.verb.tag == "VBG"):
+        if reading.texts(predicate.link)[-1:] != ["and"] or (predicate.verb.tag == "VBG") != (main.verb.tag == "VBG"):
             break
         chain.append(predicate)
     known = {word.at for p in clause.predicates for word in (p.verb, p.be) if word}
@@ -84,6 +85,7 @@ def verb_forms(reading: Reading) -> Iterator[Edit]:
     """Between "is riding", "rides" and "riding", and from "riding" to "who is riding"."""
     for clause in reading.clauses:
         if not (chain := _main_chain(reading, clause)):
+            yield from _passive_in_full(reading, clause)
             continue
         main = chain[0]
         claims = [("verb", predicate.verb.at) for predicate in chain]
@@ -107,6 +109,22 @@ def verb_forms(reading: Reading) -> Iterator[Edit]:
         if main.form == PROGRESSIVE and main.verb.text == "sitting" and len(chain) == 1 and clause.head.is_a(ANIMATE):
             if reading.sentence[main.verb.at + 1].text in ("on", "at", "in", "around"):
                 yield Edit("verb form", 0.2, [put(main.verb, *words("seated", main.verb.at))], claims, chance=0.2)
+
+
+def _passive_in_full(reading: Reading, clause: Clause) -> Iterator[Edit]:
+    """ "A bus parked on a street." to "A bus is parked on a street."."""
+    sentence = reading.sentence
+    verbs = [word for word in sentence if is_main_verb(word)]
+    if not verbs or not sentence.stop or len(reading.clauses) > 1 or any(map(is_finite, verbs)) or not reading.can_move:
+        return
+    first, rest = verbs[0], reading.texts(range(verbs[0].at, len(sentence)))
+    verb = sentence[first.at + (first.text == "being")]
+    is_usual = first is not verb or reading.usage("is", verb.text) + reading.usage("are", verb.text) >= 10
+    is_subjects = first.at == clause.head.at + 1 or (
+        clause.head.lemma in COLLECTIVES and first.at == clause.head.at + 3
+    )
+    if verb.tag == "VBN" and is_usual and is_subjects and len(verbs) <= 1 + (first is not verb) and "," not in rest:
+        yield Edit("verb form", 0.1, [put(first, be(clause.is_plural), place(first))], [("after", clause.head.at)])
 
 
 def relative(is_person: bool) -> Slot:
@@ -139,7 +157,7 @@ def there_is(reading: Reading) -> Iterator[Edit]:
         splices: list[Splice] | None = [put(main.verb)]
     else:
         splices = _in_form(reading, clause, chain, PARTICIPLE)
-    is_plural = clause.head.tag == "NNS" or (None if "and" in reading.texts(clause.subject) else False)
+    is_plural = clause.head.tag == "NNS" or clause.head.text == "people"
     if splices:
         there = Splice(clause.subject, [*words("there"), be(is_plural), clause.subject])
         claims = [OPENING, "subject", *(("verb", predicate.verb.at) for predicate in chain)]

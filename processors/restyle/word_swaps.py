@@ -55,6 +55,8 @@ def _verb_suits(reading: Reading, run: list[Word], phrase: str) -> bool:
     old, new = [run[0].lemma, *(word.text for word in run[1:])], phrase.split()
     if run[0].below("prt") and len(run) == 1:
         follower = run[0].below("prt")[0].text
+    if old == ["jump"] and after.text in ("on", "up", "around"):  # That is bouncing.
+        return False
     if not count(new):
         return len(new) == 1 and not run[0].below("prt") and not count(old)
     return count(new, follower) >= 3 and not _is_avoided(

@@ -1,0 +1,78 @@
+"""Styles of numbers and articles."""
+
+from collections.abc import Iterator
+
+from processors.parsed_sentence import Word
+from processors.restyle.clauses import COLLECTIVES, noun_phrase
+from processors.restyle.edits import ARTICLES, Edit, place, put, words
+from processors.restyle.reading import Reading
+from processors.style_words import ANIMATE, WORN, word_class
+from processors.usage import START
+
+_BODY_PARTS = word_class("body_part")
+_ANY_ARTICLE, _SINGLING_OUT = word_class("any_article"), word_class("singling_out")
+_NUMBERS = "two three four five six seven eight nine".split()  # noqa: SIM905
+
+
+def numbers(reading: Reading) -> Iterator[Edit]:
+    """ "2" to "two", and "two" to "a pair of"."""
+    sentence = reading.sentence
+    for word in sentence:
+        phrase = noun_phrase(sentence, word.at) if word.tag == "CD" else None
+        if not phrase or not reading.is_free([word]) or not (head := sentence[phrase.stop - 1]).is_a(ANIMATE):
+            continue
+        before = sentence[word.at - 1]
+        if (
+            head.tag != "NNS"
+            or before.tag not in ("", "IN", "VBZ", "VBP", "VBG")
+            or before.text in ("of", "about", "than")
+        ):
+            continue
+        claims = [("word", word.at)]
+        if word.text in "23456789" and len(word.text) == 1:
+            yield Edit("number", 0.1, [put(word, *words(_NUMBERS[int(word.text) - 2], word.at))], claims)
+        is_head = word.at == 0 and reading.is_phrase
+        if word.text == "two" and not is_head and not reading.points_back(range(len(sentence)), pronouns=False):
+            if sentence[phrase.stop].text not in ("and", ",") and head.lemma not in COLLECTIVES:
+                splice = put(word, *words("a pair of", word.at))
+                yield Edit("number", 0.2, [splice], [*claims, "subject"], chance=0.4)
+
+
+def articles(reading: Reading) -> Iterator[Edit]:
+    """The article that a caption in note form left out, and "a" for "the" where nothing is being picked out."""
+    sentence, usage = reading.sentence, reading.usage
+    if reading.clauses and not reading.is_phrase and not (clause := reading.clauses[0]).fronted:
+        first, head = sentence[0], clause.head
+        modifiers = sentence.within(range(head.at))
+        is_one = head.tag == "NN" and usage(START, "a", head.text) >= 10 and reading.is_free([head])
+        is_plain = all(w.tag in ("JJ", "NN") and not w.is_a(_SINGLING_OUT) for w in modifiers[1:])
+        is_alone = "and" not in reading.texts(clause.subject) and not reading.points_back(range(len(sentence)), False)
+        if is_one and is_plain and is_alone and (first.tag in ("JJ", "NN") and not first.is_a(_SINGLING_OUT)):
+            yield Edit("article", 0.0, [put(first, *words("a", 0), place(first))], ["subject"])
+        is_picked = {"left", "right", "middle", "front", "center"} & set(reading.texts(clause.subject))
+        if is_one and is_plain and is_alone and first.text == "the" and head.is_a(ANIMATE) and not is_picked:
+            yield Edit("article", 0.3, [put(first, *words("a", 0))], ["subject"], chance=0.45)
+    for word in sentence if not reading.is_phrase or sentence.stop else ():
+        if word.text in (*ARTICLES, "the") and (other := _other_article(reading, word)):
+            yield Edit("article", 0.3, [put(word, *words(other, word.at))], [("word", word.at)], chance=0.46)
+
+
+def _other_article(reading: Reading, article: Word) -> str:
+    """The one that writers also use for this place or instrument: "on the beach", "playing a guitar"."""
+    sentence, usage = reading.sentence, reading.usage
+    phrase, before = noun_phrase(sentence, article.at), sentence[article.at - 1]
+    head, inner = sentence[phrase.stop - 1], sentence.within(phrase[1:])
+    if not phrase or head.tag != "NN" or not reading.is_free([article, *inner]) or reading.points_back(phrase):
+        return ""
+    if sentence[phrase.stop].text in ("of", "that", "and") or not before.text or head.is_a(_BODY_PARTS | WORN):
+        return ""
+    if any(word.tag not in ("JJ", "NN") or word.is_a(_SINGLING_OUT) for word in inner):
+        return ""
+    other = "a" if article.text == "the" else "the"
+    # Captions mostly bring a thing in with "a". "The" is for what a scene can be expected to have.
+    is_usual = (
+        other == "a"
+        and usage("a", head.text, ".") > 0
+        and usage(before.text, "a", head.text) >= usage(before.text, "the", head.text)
+    )
+    return other if (is_usual or head.is_a(_ANY_ARTICLE)) and usage(before.text, other, head.text) >= 3 else ""
