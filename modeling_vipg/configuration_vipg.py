@@ -4,8 +4,9 @@ from typing import Any
 
 from transformers import PreTrainedConfig
 
-from modeling_vipg.checkpoint_format import FORMAT_VERSION, check_format_version
+from modeling_vipg.checkpoint_format import FORMAT_VERSION
 from processors import vocabulary
+from processors.checkpoints import check_format_version
 from processors.object_sequence import RELATION_MARKER
 
 CHOICES = {
@@ -66,7 +67,7 @@ class ViPGConfig(PreTrainedConfig):
     is_encoder_decoder: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_format_version(self.format_version)
+        check_format_version(self.format_version, FORMAT_VERSION)
         self.check_settings()
         super().__post_init__(**kwargs)
 

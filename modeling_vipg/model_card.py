@@ -1,10 +1,9 @@
 """The model card that a training run leaves beside its weights."""
 
-from pathlib import Path
 from typing import Any
 
-from modeling_vipg.recipe import Recipe
 from modeling_vipg.trainer_vipg import ViPGTrainer
+from processors.recipes import Recipe, recipe_rows
 
 _CARD = """\
 ---
@@ -48,11 +47,6 @@ The pipeline checks each paraphrase's facts against a parse, which can be wrong.
 _SCORES = {"eval_bertscore": "BERTScore", "eval_self_bleu": "Self-BLEU", "eval_loss": "Loss"}
 
 
-def _shown(value: Any) -> Any:
-    """A card gets published, and shouldn't carry the layout of someone's disk."""
-    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
-
-
 def _score_table(history: list[dict[str, Any]]) -> str:
     logs = [log for log in history if log.keys() & _SCORES]
     keys = [key for key in _SCORES if logs and key in logs[0]]
@@ -69,9 +63,7 @@ def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
         parameters=trainer.model.num_parameters(),
         steps=state.global_step,
         batch=trainer.get_total_train_batch_size(trainer.args),
-        settings="\n".join(
-            f"| `{section}.{name}` | {_shown(value)} |" for section in recipe for name, value in recipe[section].items()
-        ),
+        settings=recipe_rows(recipe),
         validation=len(trainer.eval_dataset),
         best=state.best_global_step
         if trainer.args.load_best_model_at_end and state.best_global_step

@@ -6,18 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import DynamicCache, EncoderDecoderCache, GenerationConfig, GenerationMixin, PreTrainedModel
 from transformers import initialization as init
 from transformers.models.bart.modeling_bart import BartDecoderLayer, shift_tokens_right
-from transformers.utils import CONFIG_NAME, GENERATION_CONFIG_NAME, ModelOutput, can_return_tuple
+from transformers.utils import GENERATION_CONFIG_NAME, ModelOutput, can_return_tuple
 
-from modeling_vipg.checkpoint_format import check_folder
 from modeling_vipg.configuration_vipg import ViPGConfig
 from modeling_vipg.encoder_vipg import IMAGE, OBJECT, RELATION, ViPGEncoder, ViPGEncoderOutput, additive_mask
 from modeling_vipg.loss_vipg import cross_entropy, symmetric_kl
 from modeling_vipg.object_copy import ObjectCopy, copyable_positions, mask_object_words
+from processors.checkpoints import load_whole_model
 
 IGNORED_LABEL = -100
 MAX_NEW_TOKENS = 160
@@ -81,22 +80,11 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
         """As the library's, but a damaged checkpoint is an error, never a partly random model."""
         name, subfolder = pretrained_model_name_or_path, kwargs.get("subfolder", "")
-        check_folder(name, CONFIG_NAME, subfolder)
-        wants_report = kwargs.pop("output_loading_info", False)
-        try:
-            model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)
-        except SafetensorError as error:
-            raise OSError(f"The checkpoint {name} is corrupt: its weights cannot be read ({error}).") from error
-        except RuntimeError as error:
-            if "mismatched" not in str(error):
-                raise
-            raise OSError(f"The checkpoint {name} is corrupt: its weights don't fit {CONFIG_NAME}.") from error
+        loaded = load_whole_model(super().from_pretrained, name, *args, **kwargs)
         if (Path(name) / subfolder / GENERATION_CONFIG_NAME).is_file():
             # The library takes a damaged one for a missing one, and would decode in another way without a word.
             GenerationConfig.from_pretrained(name, subfolder=subfolder)
-        if missing := sorted(report["missing_keys"]):
-            raise OSError(f"The checkpoint {name} is corrupt: {len(missing)} weights are missing, as {missing[0]}.")
-        return (model, report) if wants_report else model
+        return loaded
 
     def generate(self, *args: Any, branch: str = "paraphrase", **kwargs: Any) -> Any:
         """The library's `generate`. With `branch="caption"` it describes `image_features` and the objects."""

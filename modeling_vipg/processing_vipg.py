@@ -14,10 +14,11 @@ from spacy.language import Language
 from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 from transformers.utils import PROCESSOR_NAME
 
-from modeling_vipg.checkpoint_format import FORMAT_VERSION, check_folder, check_format_version
+from modeling_vipg.checkpoint_format import FORMAT_VERSION
 from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
 from modeling_vipg.scope import cannot_restyle
+from processors.checkpoints import HUB_OPTIONS, check_folder, check_format_version
 from processors.fact_sequence import STYLE_TOKENS, FactSequence, own_slots
 from processors.image_features import ImageFeatureCache, ImageInput, load_features
 from processors.lexicon import Lexicon, everyday_lexicon
@@ -32,7 +33,6 @@ from processors.words import as_typed, capitalise
 
 TAGGER_FOLDER, USAGE_FILE, LEXICON_FILE = "tagger", "usage.json", "lexicon.tsv"
 _SPECIAL_TOKEN = re.compile("|".join(SPECIAL_TOKENS + STYLE_TOKENS))
-_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
 
 Split = ObjectsAndRelation | FactSequence
 
@@ -63,7 +63,7 @@ class ViPGProcessor(ProcessorMixin):
         usage: Usage | None = None,
         lexicon: Lexicon | str | Path | None = None,
     ) -> None:
-        check_format_version(format_version)
+        check_format_version(format_version, FORMAT_VERSION)
         check_choice("object_scope", object_scope)
         super().__init__(tokenizer)
         self.tagger = tagger if isinstance(tagger, Language) else load_tagger(tagger)
@@ -203,8 +203,8 @@ class ViPGProcessor(ProcessorMixin):
         check_folder(name, PROCESSOR_NAME, subfolder)
         settings, _ = cls.get_processor_dict(name, **kwargs)
         # Before anything else is read, since a newer format may keep it elsewhere.
-        check_format_version(settings.get("format_version"))
-        hub = {option: kwargs[option] for option in _HUB_OPTIONS if option in kwargs}
+        check_format_version(settings.get("format_version"), FORMAT_VERSION)
+        hub = {option: kwargs[option] for option in HUB_OPTIONS if option in kwargs}
         own_files = [Path(subfolder, file).as_posix() for file in (f"{TAGGER_FOLDER}/*", USAGE_FILE, LEXICON_FILE)]
         root = name if Path(name).is_dir() else snapshot_download(str(name), allow_patterns=own_files, **hub)
         folder = Path(root, subfolder)

@@ -1,15 +1,13 @@
 """`Trainer`, for images and captions."""
 
 import copy
-import json
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from datasets import Dataset
 from torch.utils.data import Sampler
-from transformers import EvalPrediction, Trainer, TrainingArguments
+from transformers import EvalPrediction, TrainingArguments
 
 from modeling_vipg.decoding_vipg import SourceLengthLimit
 from modeling_vipg.metrics.bertscore import SCORING_LAYER, SCORING_MODEL, BertScore
@@ -18,20 +16,10 @@ from modeling_vipg.modeling_vipg import IGNORED_LABEL, ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.training_data import LengthSampler, encode_captions, encode_pairs
 from processors.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
+from processors.training_runs import ResumingTrainer
 
 
-def last_whole_checkpoint(folder: str | Path) -> Path | None:
-    """A kill can leave the newest one half written. `Trainer` writes the state file last."""
-    steps = {}
-    for state in Path(folder).glob("checkpoint-*/trainer_state.json"):
-        try:
-            steps[json.loads(state.read_bytes())["global_step"]] = state.parent
-        except json.JSONDecodeError:
-            continue
-    return steps[max(steps)] if steps else None
-
-
-class ViPGTrainer(Trainer):
+class ViPGTrainer(ResumingTrainer):
     """Trains both branches on images and captions, and validates by paraphrasing captions.
 
     `train_dataset` has a column of images (paths or `datasets.Image`) and one of captions (a string or a list a
@@ -80,13 +68,6 @@ class ViPGTrainer(Trainer):
             self.train_dataset = encode_pairs(group_by_image(train_dataset), processing_class, args.distributed_state)
         if eval_dataset is not None:
             self.eval_dataset = self._encoded(eval_dataset)
-
-    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
-        """With `resume_from_checkpoint=True`, go on from the last whole checkpoint, or start if there is none."""
-        if resume_from_checkpoint is True:
-            last = last_whole_checkpoint(self.args.output_dir)
-            resume_from_checkpoint = str(last) if last else None
-        return super().train(resume_from_checkpoint, **kwargs)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         return super().get_eval_dataloader(None if eval_dataset is None else self._encoded(eval_dataset))

@@ -16,25 +16,16 @@ from modeling_vipg.metrics.bertscore import SCORING_MODEL
 from modeling_vipg.model_card import model_card
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
-from modeling_vipg.recipe import Recipe
-from modeling_vipg.trainer_vipg import ViPGTrainer, last_whole_checkpoint
+from modeling_vipg.trainer_vipg import ViPGTrainer
 from modeling_vipg.training_data import encode_pairs
 from processors.caption_data import train_and_validation
 from processors.caption_tables import all_captions, sample_captions, select_captions, with_photos
+from processors.checkpoints import save_as_float16
 from processors.fact_sequence import STYLE_TOKENS
+from processors.recipes import Recipe
+from processors.training_runs import record_run, training_arguments
 from processors.usage import Usage
 from processors.vocabulary import train_vocabulary
-
-RUN_FILE = "run.json"
-# Settings that a resumed run may change, since the weights don't depend on them.
-_FREE_SETTINGS = (
-    "feature_cache_dir",
-    "use_cpu",
-    "disable_tqdm",
-    "logging_steps",
-    "dataloader_num_workers",
-    "per_device_eval_batch_size",
-)
 
 
 def run_recipe(
@@ -46,11 +37,9 @@ def run_recipe(
     strict: bool = False,
 ) -> ViPGTrainer:
     """The best checkpoint ends up in `output`, and all that resuming needs in `output/checkpoints`."""
-    if (output / "config.json").exists() and not (output / "checkpoints" / RUN_FILE).exists():
-        raise FileExistsError(f"{output} already holds a model. Choose another output folder.")
     config = ViPGConfig(**recipe["model"])
     reads_facts = config.object_scope == "facts"
-    args = _training_arguments(recipe["training"], output / "checkpoints")
+    args = training_arguments(recipe["training"], output)
     train, validation = _choose_captions(recipe["data"], data, leave_out, args, reads_facts)
     if not reads_facts:  # Looked up now, so that a scorer that can't be had doesn't end the run at a validation.
         AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
@@ -70,27 +59,11 @@ def run_recipe(
         eval_dataset=Dataset.from_dict({"caption": validation}),
         **recipe["trainer"],
     )
-    _record_run(recipe, rows, validation, trainer)
+    record_run(recipe, _digest(rows, validation), trainer)
     trainer.train(resume_from_checkpoint=True)
     if args.should_save:
         _export(trainer, recipe, output)
     return trainer
-
-
-def _training_arguments(settings: dict[str, Any], folder: Path) -> TrainingArguments:
-    every = settings.get("eval_steps", 500)
-    defaults = {
-        "eval_strategy": "steps",
-        "eval_steps": every,
-        "save_steps": every,
-        "save_total_limit": 2,
-        "load_best_model_at_end": True,
-        "logging_steps": 50,
-        "report_to": "tensorboard",
-        "ddp_find_unused_parameters": False,
-        "dataloader_pin_memory": not settings.get("use_cpu", False),
-    }
-    return TrainingArguments(output_dir=str(folder), **defaults | settings)
 
 
 def _choose_captions(
@@ -118,34 +91,14 @@ def _make_processor(
     return ViPGProcessor(tokenizer, tagger, object_scope=config.object_scope, usage=usage, **settings)
 
 
-def _record_run(recipe: Recipe, rows: Dataset, validation: list[str], trainer: ViPGTrainer) -> None:
-    """Refuse to resume from checkpoints that other settings, or other data, led to."""
+def _digest(rows: Dataset, validation: list[str]) -> str:
     digest = hashlib.sha256(json.dumps(validation).encode())
     for row in rows:
         digest.update(f"{row['input_ids']}{row['labels']}{Path(row['feature_file']).name}".encode())
-    run = {
-        f"{section}.{name}": value
-        for section, settings in recipe.items()
-        for name, value in settings.items()
-        if name not in _FREE_SETTINGS
-    }
-    run |= {"the total batch size": trainer.get_total_train_batch_size(trainer.args), "the data": digest.hexdigest()}
-    file = Path(trainer.args.output_dir) / RUN_FILE
-    if file.exists() and last_whole_checkpoint(file.parent):
-        before = json.loads(file.read_bytes())
-        if differing := sorted(name for name in run | before if run.get(name) != before.get(name)):
-            raise ValueError(
-                f"{file.parent} is from a run that differs in {', '.join(differing)}. "
-                "Delete it to start again, or choose another output folder."
-            )
-    elif trainer.args.should_save:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(run, indent=2), encoding="utf-8")
+    return digest.hexdigest()
 
 
 def _export(trainer: ViPGTrainer, recipe: Recipe, output: Path) -> None:
-    """Stored as float16, which halves the size, but marked to load as float32, which a CPU runs far faster."""
-    model = trainer.model
-    model.save_pretrained(output, state_dict={name: weights.half() for name, weights in model.state_dict().items()})
+    save_as_float16(trainer.model, output)
     trainer.processing_class.save_pretrained(output)
     (output / "README.md").write_text(model_card(trainer, recipe), encoding="utf-8")

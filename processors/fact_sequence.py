@@ -49,8 +49,12 @@ class FactSequence:
         return cls([*words, *stop], [*(fact for slot in slots for fact in slot.facts), *stop])
 
     @property
+    def relation(self) -> list[str]:
+        """Always hidden, as it would give the source's style away."""
+        return []
+
+    @property
     def sequence(self) -> list[str]:
-        """There is no relation sequence, as it would give the source's style away."""
         return [OBJECTS_MARKER, *self.objects, END]
 
     def __str__(self) -> str:

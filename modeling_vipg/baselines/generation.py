@@ -8,7 +8,7 @@ import torch
 from tqdm.auto import tqdm
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, set_seed
 
-from modeling_vipg.checkpoint_format import check_folder
+from processors.checkpoints import check_folder
 from processors.words import as_tokenised, as_typed
 
 # Every setting is stated, since a Hub model's own defaults may be those of another task.
@@ -48,7 +48,10 @@ class Translator:
 
 def load_seq2seq(name: str) -> tuple[Any, Any]:
     check_folder(name, "config.json")
-    config = AutoConfig.from_pretrained(name)
+    try:
+        config = AutoConfig.from_pretrained(name)
+    except OSError as error:
+        raise OSError(f"Cannot load the model {name}: {str(error).splitlines()[0]}") from error
     if config.model_type == "vipg" or not config.is_encoder_decoder:
         raise ValueError(f"{name} is a {config.model_type} model, and not a plain sequence-to-sequence one.")
     try:
@@ -92,6 +95,7 @@ def _rewriter(translator: Translator, decoding: Decoding) -> Callable[[Sequence[
             ids = model.generate(
                 inputs["input_ids"], attention_mask=inputs["attention_mask"], max_length=longest, **settings
             )
+            ids = ids[:, 2 if translator.languages else 1 :]  # Past the start token, and the language's.
             decoded = tokenizer.batch_decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
             for index, text in zip(batch, decoded, strict=True):
                 outputs[index] = " ".join(text.split())
@@ -101,8 +105,9 @@ def _rewriter(translator: Translator, decoding: Decoding) -> Callable[[Sequence[
 
 
 def _language_id(tokenizer: Any, code: str, model: str) -> int:
-    vocabulary = tokenizer.get_vocab()
-    for token in (f"__{code}__", code):  # M2M100 writes `de` as `__de__`.
-        if token in vocabulary and vocabulary[token] in tokenizer.all_special_ids:
-            return vocabulary[token]
-    raise ValueError(f"{model} has no language {code!r}. Its model card lists the codes, if it takes any.")
+    """Some tokenizers have a table of codes. In the others, a code is a special token."""
+    special = dict(zip(tokenizer.all_special_tokens, tokenizer.all_special_ids, strict=True))
+    codes = getattr(tokenizer, "lang_code_to_id", special)
+    if code not in codes:
+        raise ValueError(f"{model} has no language {code!r}. Its model card lists the codes, if it takes any.")
+    return codes[code]

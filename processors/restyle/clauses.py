@@ -153,7 +153,11 @@ def _predicate_at(sentence: ParsedSentence, verb: Word, clause: Clause, after: i
     if not is_main_verb(verb) or not verb.piece.plain or verb.dep in ("aux", "auxpass") or verb.text == "being":
         return None
     start = verb.at
-    while sentence[start - 1].tag == "RB" and sentence[start - 1].text.endswith("ly"):
+    while (
+        sentence[start - 1].tag == "RB"
+        and sentence[start - 1].text.endswith("ly")
+        and sentence[start - 2].tag not in ("VBN", "VBG")
+    ):
         start -= 1
     start -= sentence[start - 1].text == "being"
     be = sentence[start - 1] if sentence[start - 1].text in ("is", "are") else None

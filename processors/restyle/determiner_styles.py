@@ -53,21 +53,22 @@ def articles(reading: Reading) -> Iterator[Edit]:
         if is_one and is_plain and is_alone and first.text == "the" and head.is_a(ANIMATE) and not is_picked:
             yield Edit("article", 0.3, [put(first, *words("a", 0))], ["subject"], chance=0.45)
     for word in sentence if not reading.is_phrase or sentence.stop else ():
-        if word.text in (*ARTICLES, "the") and (other := _other_article(reading, word)):
-            yield Edit("article", 0.3, [put(word, *words(other, word.at))], [("word", word.at)], chance=0.46)
+        if word.text in (*ARTICLES, "the") and (cost := _cost_of_other_article(reading, word)):
+            other = words("a" if word.text == "the" else "the", word.at)
+            yield Edit("article", cost, [put(word, *other)], [("word", word.at)], chance=0.46)
 
 
-def _other_article(reading: Reading, article: Word) -> str:
-    """The one that writers also use for this place or instrument: "on the beach", "playing a guitar"."""
+def _cost_of_other_article(reading: Reading, article: Word) -> float | None:
+    """Low where writers use both, as in "on the beach" and "playing a guitar". `None` where it mustn't change."""
     sentence, usage = reading.sentence, reading.usage
     phrase, before = noun_phrase(sentence, article.at), sentence[article.at - 1]
     head, inner = sentence[phrase.stop - 1], sentence.within(phrase[1:])
     if not phrase or head.tag != "NN" or not reading.is_free([article, *inner]) or reading.points_back(phrase):
-        return ""
+        return None
     if sentence[phrase.stop].text in ("of", "that", "and") or not before.text or head.is_a(_BODY_PARTS | WORN):
-        return ""
+        return None
     if any(word.tag not in ("JJ", "NN") or word.is_a(_SINGLING_OUT) for word in inner):
-        return ""
+        return None
     other = "a" if article.text == "the" else "the"
     # Captions mostly bring a thing in with "a". "The" is for what a scene can be expected to have.
     is_usual = (
@@ -75,4 +76,7 @@ def _other_article(reading: Reading, article: Word) -> str:
         and usage("a", head.text, ".") > 0
         and usage(before.text, "a", head.text) >= usage(before.text, "the", head.text)
     )
-    return other if (is_usual or head.is_a(_ANY_ARTICLE)) and usage(before.text, other, head.text) >= 3 else ""
+    if (is_usual or head.is_a(_ANY_ARTICLE)) and usage(before.text, other, head.text) >= 3:
+        return 0.3
+    is_seen = other == "the" and before.tag in ("IN", "VBG", "VBZ", "VBP") and usage("the", head.text) >= 10
+    return 0.75 if is_seen and not head.is_a(ANIMATE) and before.text not in ("of", "with", "as", "for") else None

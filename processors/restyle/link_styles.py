@@ -25,6 +25,7 @@ _POSTURES = word_class("posture")
 _COMPLETE = _POSTURES | {"smile", "laugh"}
 _MALE, _FEMALE = word_class("male"), word_class("female")
 _OF_STATES = ("cover", "fill", "line", "decorate", "make", "paint", "load", "attach", "stack", "top", "park")
+_FEATURES = ("hair", "beard", "mustache", "goatee", "tattoo", "ponytail", "dreadlock", "eye", "mohawk")
 WHILE = Slot((MEANWHILE,), ("while",))
 AS = Slot((MEANWHILE,), ("as",))
 
@@ -148,13 +149,25 @@ def participles(reading: Reading) -> Iterator[Edit]:
         if verb.at in ours or verb.dep != "acl" or verb.head != noun.at or noun.dep not in ("pobj", "dobj"):
             continue
         later = reading.texts(range(verb.at, len(sentence)))
-        if verb.text in ("wearing", "dressed") or not noun.is_noun or {"and", "that", "who", ","} & set(later):
+        if not noun.is_noun or {"and", "that", "who", ","} & set(later):
             continue
         # "With his arms crossed" is no noun phrase, and a person's action may be the subject's.
         start = noun.extent.start
         if sentence[start - 1].text in ("with", "of") or sentence[start].tag == "PRP$" or not reading.is_free([verb]):
             continue
         is_plural, claims = noun.tag == "NNS", [("after", noun.at)]
+        if noun.is_a(PEOPLE) and verb.text in (
+            "wearing",
+            "dressed",
+            "sitting",
+            "standing",
+            "lying",
+            "laying",
+            "seated",
+        ):
+            if not reading.clauses or not reading.clauses[0].head.is_a(ANIMATE) or sentence[start - 1].text != "to":
+                parts = [relative(True), be(is_plural or noun.text == "people"), place(verb)]
+                yield Edit("relative", 0.5, [put(verb, *parts)], claims, chance=0.46)
         if verb.tag == "VBN" and sentence[verb.at + 1].tag == "IN" and verb.lemma in _OF_STATES:
             yield Edit("relative", 0.3, [put(verb, relative(False), be(is_plural), place(verb))], claims, chance=0.46)
         if (
@@ -202,10 +215,17 @@ def relative_clauses(reading: Reading) -> Iterator[Edit]:
             later = sentence.within(range(word.at + 2, len(sentence)))
             if not any(w.text in ("and", "but") and sentence[w.at + 1].tag in ("VBZ", "VBP") for w in later):
                 yield Edit("relative", 0.1, [Splice(range(word.at, word.at + 2), [])], [("after", noun.at)])
+        thing = noun_phrase(sentence, word.at + 1)
+        if word.text == "with" and noun.is_a(PEOPLE) and sentence[thing.stop - 1].lemma in _FEATURES and thing:
+            if sentence[thing.stop].text not in ("and", ",", "in", "on") and sentence[thing.stop].tag not in (
+                "VBG",
+                "VBN",
+            ):
+                has = Slot((token.PRESENT, "have"), ("have" if noun.tag == "NNS" else "has",), (word.at,))
+                yield Edit("relative", 0.4, [put(word, relative(True), has)], [("after", noun.at)], chance=0.46)
         if not reading.clauses or noun is not reading.clauses[0].head or noun.lemma in COLLECTIVES:
             continue
         is_plural, claims = noun.tag == "NNS", [("after", noun.at)]
-        thing = noun_phrase(sentence, word.at + 1)
         if (
             word.text == "with"
             and thing

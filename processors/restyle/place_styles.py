@@ -3,10 +3,19 @@
 from collections.abc import Iterator
 
 from processors.fact_sequence import PRESENT
-from processors.restyle.clauses import COPULA, PASSIVE, Clause, Predicate, is_finite, is_main_verb, noun_phrase
-from processors.restyle.edits import COMMA, OPENING, Edit, Splice, verb_as
+from processors.restyle.clauses import (
+    COPULA,
+    PARTICIPLE,
+    PASSIVE,
+    Clause,
+    Predicate,
+    is_finite,
+    is_main_verb,
+    noun_phrase,
+)
+from processors.restyle.edits import COMMA, OPENING, Edit, Splice, be, verb_as
 from processors.restyle.reading import Reading
-from processors.restyle.verb_styles import STATIVE
+from processors.restyle.verb_styles import STATIVE, can_take, verb_group
 from processors.style_words import ANIMATE, WORN, word_class
 
 _SETTINGS = word_class("setting")
@@ -89,16 +98,57 @@ def settings(reading: Reading) -> Iterator[Edit]:
     if setting and is_shared and _can_leave(reading, last, setting):
         subject, middle = clause.subject, range(clause.subject.stop, setting.start)
         parts = [setting, COMMA, range(setting.start)]
-        yield Edit("setting", 0.1, [Splice(whole, parts)], [OPENING, "setting"], lot="setting", chance=0.8)
+        yield Edit("setting", 0.1, [Splice(whole, parts)], [OPENING, "setting"], lot="setting", chance=0.6)
         is_place = sentence[setting.start].text in ("in", "on", "at") and sentence[setting.start + 1].tag == "DT"
         is_time = sentence[setting.stop - 1].text in ("day", "night", "afternoon", "evening", "morning", "dark")
         if is_place and not is_time and subject.stop == clause.head.at + 1 and setting.start > last.rest.start:
             parts = [subject, setting, middle]
             yield Edit("setting", 0.1, [Splice(whole, parts)], ["setting"], lot="setting", chance=0.2)
+        if (
+            is_place
+            and not is_time
+            and len(clause.predicates) == 1
+            and setting.start > last.rest.start
+            and not last.link
+        ):
+            if can_take(reading, last, PARTICIPLE) and not sentence[setting.stop - 1].text.endswith("grass"):
+                parts = [subject, be(clause.is_plural), setting, *verb_group(last, PARTICIPLE, None)]
+                splice = Splice(whole, [*parts, range(last.rest.start, setting.start)])
+                yield Edit("setting", 0.05, [splice], ["setting", ("verb", last.verb.at)], lot="setting", chance=0.2)
+    elif len(clause.predicates) == 1:
+        yield from _any_place(reading, last)
+    if len(clause.predicates) == 2:
+        yield from _place_then_action(reading, clause)
     if len(clause.predicates) == 1:
         yield from _from_subject(reading, clause, last)
         yield from _inversion(reading, clause, last)
         yield from _backdrop(reading, last)
+
+
+def _any_place(reading: Reading, predicate: Predicate) -> Iterator[Edit]:
+    """Fronts a place that isn't a known setting. It may be only the object's, so this is for a high diversity."""
+    sentence, verb = reading.sentence, predicate.verb
+    for start in predicate.rest[1:]:
+        place = _phrase_at(reading, start, (*_BESIDE, "on top of", "on", "at", "behind", "along", "inside"))
+        head, before = sentence[place.stop - 1], sentence[start - 1]
+        if place and place.stop == len(sentence) and before.is_noun and not before.is_a(_NOT_PLACES | _PICTURES):
+            if not head.is_a(_NOT_PLACES) and not verb.is_a(_AIMING | STATIVE) and not reading.points_back(place):
+                if predicate.form not in (COPULA, PASSIVE) and not reading.has_verb(predicate.rest):
+                    splice = Splice(range(len(sentence)), [place, COMMA, range(start)])
+                    yield Edit("setting", 0.6, [splice], [OPENING, "setting"], chance=0.8)
+
+
+def _place_then_action(reading: Reading, clause: Clause) -> Iterator[Edit]:
+    """ "A man is at a fair playing a game" to "A man plays a game at a fair"."""
+    first, second = clause.predicates
+    place = _phrase_at(reading, first.rest.start, ("in", "on", "at"))
+    if first.form != COPULA or second.form != PARTICIPLE or second.link or not place or place != first.rest:
+        return
+    is_setting = f"{reading.sentence[place.start].text} {reading.sentence[place.stop - 1].lemma}" in _SETTINGS
+    is_simple = len(second.rest) <= 4 and not reading.has_verb(second.rest) and not reading.points_back(second.rest)
+    if is_setting and is_simple and can_take(reading, second, PARTICIPLE):
+        splice = Splice(range(place.start, second.rest.stop), [range(second.link.stop, second.rest.stop), place])
+        yield Edit("setting", 0.1, [splice], ["setting", ("verb", second.verb.at)])
 
 
 def _phrase_at(reading: Reading, start: int, prepositions: tuple[str, ...]) -> range:
@@ -171,10 +221,19 @@ def _inversion(reading: Reading, clause: Clause, predicate: Predicate) -> Iterat
     """ "A vase sits on a table" to "On a table sits a vase"."""
     verb, sentence = predicate.verb, reading.sentence
     setting = _phrase_at(reading, verb.at + 1, (*_BESIDE, "on top of", "on", "in", "at", "under", "behind", "outside"))
-    if verb.lemma not in ("sit", "stand", "hang", "rest") or setting != predicate.rest or predicate.form == PASSIVE:
+    is_moving = verb.lemma in ("walk", "run", "ride", "swim", "race", "fly")
+    if is_moving:
+        setting = _phrase_at(reading, verb.at + 1, ("through", "down", "along", "across"))
+    if not (is_moving or verb.lemma in ("sit", "stand", "hang", "rest")) or setting != predicate.rest:
         return
     is_place = sentence[setting.stop - 1].text not in ("line", "attention", "row", "circle", "silence")
-    if setting and is_place and not predicate.adverbs and not sentence[setting.stop - 1].is_a(_NOT_PLACES):
+    if (
+        setting
+        and is_place
+        and predicate.form != PASSIVE
+        and not predicate.adverbs
+        and not sentence[setting.stop - 1].is_a(_NOT_PLACES)
+    ):
         if (
             "," not in reading.texts(clause.subject)
             and sentence[0].text != "the"
@@ -183,4 +242,4 @@ def _inversion(reading: Reading, clause: Clause, predicate: Predicate) -> Iterat
         ):
             parts = [setting, verb_as(verb, PRESENT, clause.is_plural), clause.subject]
             claims = [OPENING, "subject", ("verb", verb.at)]
-            yield Edit("setting", 0.2, [Splice(range(len(sentence)), parts)], claims, chance=0.7)
+            yield Edit("setting", 0.65 if is_moving else 0.2, [Splice(range(len(sentence)), parts)], claims, chance=0.7)

@@ -24,7 +24,7 @@ from processors.style_words import ANIMATE, word_class
 
 STATIVE = word_class("stative")
 _QUANTIFIERS = word_class("quantifier")
-_PASSIVE = word_class("passive")
+_PASSIVE, _HANDLING, _SETTINGS = word_class("passive"), word_class("handling"), word_class("setting")
 _BODY_PARTS = word_class("body_part")
 _GIVING = word_class("giving")
 
@@ -179,8 +179,10 @@ def voice(reading: Reading) -> Iterator[Edit]:
     if not other or reading.points_back(other) or reading.has_verb(rest) or main.adverbs[is_passive:]:
         return
     head = sentence[other.stop - 1]
-    # A phrase after the second noun may describe it, and would be left behind. A path can only describe the verb.
-    if (rest and sentence[rest.start].text not in ("through", "across", "down", "along")) or reading.points_back(rest):
+    # A phrase after the second noun may describe it, and would be left behind. A path or a setting can't.
+    after, last = sentence[rest.start].text, sentence[len(sentence) - 1]
+    is_setting = f"{after} {last.lemma}" in _SETTINGS and noun_phrase(sentence, rest.start + 1).stop == len(sentence)
+    if (rest and not is_setting and after not in ("through", "across", "down", "along")) or reading.points_back(rest):
         return
     is_plural = head.tag == "NNS"
     claims = [OPENING, "subject", ("verb", verb.at), ("word", verb.at)]
@@ -188,12 +190,19 @@ def voice(reading: Reading) -> Iterator[Edit]:
         if reading.can_inflect(verb, "VBZ", "VBG") and reading.usage(verb.text, "by") > 0:
             parts = [other, verb_as(verb, token.PRESENT, is_plural), clause.subject]
             yield Edit("voice", 0.1, [Splice(range(other.stop), parts)], claims)
-    is_whole = is_plural or sentence[other.start].tag in ("DT", "CD")
-    if main.form not in (PASSIVE, COPULA) and verb.is_a(_PASSIVE) and is_whole and not head.is_a(_BODY_PARTS):
-        if inflect(verb.lemma, verb.tag) == verb.text and not reading.has_verb(clause.subject):
-            being = Slot((token.ING, "be"), ("being",))
-            parts = [other, be(is_plural), being, verb_as(verb, token.PARTICIPLE), rest, *words("by"), clause.subject]
-            yield Edit("voice", 0.3, [Splice(range(len(sentence)), parts)], claims, chance=0.8)
+    is_whole = (is_plural or sentence[other.start].tag in ("DT", "CD")) and not head.is_a(_BODY_PARTS)
+    if main.form in (PASSIVE, COPULA) or not is_whole or not verb.is_a(_PASSIVE | _HANDLING):
+        return
+    if (
+        inflect(verb.lemma, verb.tag) == verb.text
+        and reading.is_free([verb])
+        and "," not in reading.texts(clause.subject)
+    ):
+        being = Slot((token.ING, "be"), ("being",))
+        parts = [other, be(is_plural), being, verb_as(verb, token.PARTICIPLE), rest, *words("by"), clause.subject]
+        # A long subject sits well at the end.
+        cost = 0.3 if verb.is_a(_PASSIVE) else 0.5 if len(clause.subject) > 3 else 0.6
+        yield Edit("voice", cost, [Splice(range(len(sentence)), parts)], claims, chance=0.8)
 
 
 def verb_phrase_order(reading: Reading) -> Iterator[Edit]:
