@@ -41,5 +41,5 @@ setup(
         "transformers>=5.27,<6",
     ],
     extras_require={"dev": ["build", "hypothesis", "mypy", "pycocotools", "pytest", "ruff", "setuptools>=69", "wheel"]},
-    entry_points={"console_scripts": ["vipg = run_scripts.vipg:main"]},
+    entry_points={"console_scripts": ["vipg = run_scripts.vipg:main", "vgp = run_scripts.vgp:main"]},
 )
