@@ -83,7 +83,7 @@ class FaithfulRewording:
         seed = options.seed if options.seed is not None else random.getrandbits(62) if options.do_sample else 0
         jobs = []
         for sentence, parse in zip(sentences, parses, strict=True):
-            reading = Reading(parse, processor.usage, self.lexicon)
+            reading = Reading(parse, processor.usage, self.lexicon, sentence.is_alone)
             sentence.reason = cannot_restyle(reading)
             if not sentence.reason:
 

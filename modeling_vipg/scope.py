@@ -6,7 +6,6 @@ import unicodedata
 from transformers import PreTrainedTokenizerBase
 
 from processors.inflection import in_dictionary
-from processors.parsed_sentence import ParsedSentence
 from processors.restyle.reading import Reading
 from processors.style_words import word_class
 from processors.usage import START
@@ -73,12 +72,24 @@ def cannot_restyle(reading: Reading) -> str:
     has_grammar = any(usage(word) >= usage(START) / 100 for word in words if word != "a")
     if 2 * len(known) < len(words) or (len(known) < len(words) and not has_grammar) or _FOREIGN.intersection(words):
         return "the text doesn't look like English"
-    if sentence.stop == "?" or any(
-        (w.text in _PERSONAL and w.piece.plain) or (w.tag == "MD" and w.head == _root(sentence)) for w in sentence
-    ):
-        return "the text doesn't look like a description"
-    return ""
+    return "" if _is_description(reading) else "the text doesn't look like a description"
 
 
-def _root(sentence: ParsedSentence) -> int:
-    return next((word.at for word in sentence if word.dep == "ROOT"), 0)
+def _is_description(reading: Reading) -> bool:
+    """Not a question, an order or talk, nor a plain statement about things that captions never show."""
+    sentence = reading.sentence
+    root = next((word for word in sentence if word.dep == "ROOT"), sentence[0])
+    is_talk = any(
+        word.text in _PERSONAL and word.piece.plain and word.tag.startswith(("PRP", "UH")) for word in sentence
+    )
+    has_modal = any(word.tag == "MD" for word in root.children)
+    if sentence.stop == "?" or is_talk or has_modal or sentence[0].tag == "VB":
+        return False
+    nouns = [word for word in sentence if word.is_noun and word.at not in reading.names and in_dictionary(word.text)]
+    are_unseen = 2 * sum(reading.usage(noun.lemma) < 30 for noun in nouns) > len(nouns)
+    return not (
+        are_unseen
+        and root.tag in ("VBZ", "VBP", "VBD")
+        and sentence[0].text not in ("a", "an")
+        and sentence[0].tag != "CD"
+    )

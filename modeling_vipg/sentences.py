@@ -37,6 +37,7 @@ class Sentence:
 
     text: str
     start: int
+    is_alone: bool = True
     reason: str = ""
     anchors: list[Anchor] = field(default_factory=list)
     rewordings: list[Rewording] = field(default_factory=list)
@@ -77,7 +78,8 @@ def read_input(item: Any, index: int, keep: Sequence[str] = ()) -> Text:
         stretches += [
             (*found.span(1), True) for found in re.finditer(rf"(?<![^\W\d_])(?=({pattern}))", item, re.IGNORECASE)
         ]
-    sentences = [Sentence(item[start:end], start) for start, end in sentence_spans(item)]
+    places = sentence_spans(item)
+    sentences = [Sentence(item[start:end], start, len(places) == 1) for start, end in places]
     for sentence in sentences:
         sentence.anchors = [anchor for stretch in stretches if (anchor := sentence.anchor(*stretch))]
     return Text(item, spans, sentences)

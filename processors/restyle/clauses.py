@@ -185,9 +185,10 @@ def _predicate_at(sentence: ParsedSentence, verb: Word, clause: Clause, after: i
         others = [word for word in between if is_main_verb(word) and word.text not in ("wearing", "dressed")]
         is_ours = last is not None and not (others and "and" in joint) and all(s.at in link for s in subjects)
         is_ours = is_ours and (form == PARTICIPLE or clause.finite is not None)
-        if joint & {"he", "she", "they"}:
-            nouns = sentence.within(range(clause.subject.start, link_start))
-            is_ours = is_ours and sum(noun.is_a(ANIMATE) and noun.dep != "compound" for noun in nouns) == 1
+        if joint & {"he", "she", "they"}:  # It could be anyone else who has been named.
+            words = sentence.within(range(clause.head.at + 1, link_start))
+            anyone = [w for w in words if w.is_a(ANIMATE) or w.tag == "NNP" or w.text in ("to", "with", "him", "them")]
+            is_ours = is_ours and len(joint) == 2 and not anyone
     else:
         is_ours = (last is not None or verb.text != "wearing") and _describes_subject(sentence, verb, between, animate)
         is_ours = is_ours and (last is None or bool(between) or last.verb.is_a(word_class("posture")))
@@ -219,7 +220,9 @@ def _describes_subject(sentence: ParsedSentence, verb: Word, between: list[Word]
 def _number(sentence: ParsedSentence, clause: Clause, after: int) -> bool | None:
     head = clause.head
     rest = sentence.within(range(after, clause.subject.stop))
-    if head.tag in ("NNS", "NNPS") or head.text == "people":
+    first = sentence[clause.subject.start]
+    is_counted = first.tag == "CD" and first.text not in ("one", "1") and head.text.endswith("s")
+    if head.tag in ("NNS", "NNPS") or head.text == "people" or is_counted:
         return True
     if rest and rest[0].text == "and":
         return True

@@ -34,7 +34,11 @@ def clothes(reading: Reading) -> Iterator[Edit]:
             continue
         old = range(word.at - (sentence[word.at - 1].text == "dressed"), word.at + 1)
         wearer = sentence[old.start - 1]
-        if not wearer.is_a(PEOPLE) or not reading.is_free(sentence.within(old)):
+        if (
+            not wearer.is_a(PEOPLE)
+            or sentence[word.at + 1].text in ("no", "only", "just")
+            or not reading.is_free(sentence.within(old))
+        ):
             continue
         heads = [head for head in _garments(reading, word.at + 1) if not head.is_a(ANIMATE)] or [garment]
         after = sentence[heads[-1].at + 1]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from processors.parsed_sentence import Word
 from processors.restyle.clauses import COLLECTIVES, noun_phrase
-from processors.restyle.edits import ARTICLES, Edit, place, put, words
+from processors.restyle.edits import ARTICLES, OPENING, Edit, place, put, words
 from processors.restyle.reading import Reading
 from processors.style_words import ANIMATE, WORN, word_class
 from processors.usage import START
@@ -41,7 +41,9 @@ def numbers(reading: Reading) -> Iterator[Edit]:
 def articles(reading: Reading) -> Iterator[Edit]:
     """The article that a caption in note form left out, and "a" for "the" where nothing is being picked out."""
     sentence, usage = reading.sentence, reading.usage
-    if reading.clauses and not reading.is_phrase and not (clause := reading.clauses[0]).fronted:
+    if not reading.is_alone or not reading.can_move or any(word.tag == "VBD" for word in sentence):
+        return
+    if not reading.is_phrase and not (clause := reading.clauses[0]).fronted:
         first, head = sentence[0], clause.head
         modifiers = sentence.within(range(head.at))
         is_one = head.tag == "NN" and usage(START, "a", head.text) >= 10 and reading.is_free([head])
@@ -52,6 +54,8 @@ def articles(reading: Reading) -> Iterator[Edit]:
         is_picked = {"left", "right", "middle", "front", "center"} & set(reading.texts(clause.subject))
         if is_one and is_plain and is_alone and first.text == "the" and head.is_a(ANIMATE) and not is_picked:
             yield Edit("article", 0.3, [put(first, *words("a", 0))], ["subject"], chance=0.45)
+        if is_one and is_plain and is_alone and first.text in ARTICLES and head.is_a(ANIMATE):
+            yield Edit("article", 0.8, [put(first, *words("the", 0))], ["subject", OPENING], chance=0.3)
     for word in sentence if not reading.is_phrase or sentence.stop else ():
         if word.text in (*ARTICLES, "the") and (cost := _cost_of_other_article(reading, word)):
             other = words("a" if word.text == "the" else "the", word.at)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from processors.fact_sequence import BE, ING, PARTICIPLE, PRESENT, Slot
+from processors.fact_sequence import BE, ING, PRESENT, Slot
 from processors.inflection import indefinite_article, inflect
 from processors.parsed_sentence import Word
 
@@ -37,6 +37,7 @@ class Edit:
     """`cost` is its risk of reading badly, from 0 to 1, and `chance` the share of sentences that may get it.
 
     Edits with one `lot` are rivals, of which a draw offers at most one. No two edits may share a claim.
+    A `last_resort` is sound but dull, so it is made only alone, and after all else.
     `swaps` gives other words for runs of the source's words, wherever the splices put them.
     """
 
@@ -46,6 +47,7 @@ class Edit:
     claims: Sequence[Hashable] = ()
     chance: float = 1.0
     lot: Hashable = None
+    last_resort: bool = False
     swaps: Mapping[range, str] = field(default_factory=dict)
 
     def fits(self, other: "Edit") -> bool:
@@ -115,9 +117,9 @@ def _swapped(slots: list[Slot], places: range, phrase: str) -> list[Slot]:
     old, new = slots[found[0]], words(phrase, *places)
     if old.sources and phrase.endswith(f" {old.choices[0]}") and old.choices[0] in ARTICLES:
         new = [*words(phrase.rpartition(" ")[0]), old]  # "On a": the new word is no part of the noun phrase.
-    if old.facts[:1] in ((PRESENT,), (ING,), (PARTICIPLE,)):
+    if old.facts[:1] in ((PRESENT,), (ING,)):
         form, lemma = old.facts[0], phrase.split()[0]
-        tags = {PRESENT: ["VBP" if c == old.facts[1] else "VBZ" for c in old.choices], ING: ["VBG"]}.get(form, ["VBN"])
+        tags = ["VBG" if form == ING else "VBP" if choice == old.facts[1] else "VBZ" for choice in old.choices]
         new[0] = Slot((form, lemma), tuple(inflect(lemma, tag) for tag in tags), tuple(places))
     return [*slots[: found[0]], *new, *slots[found[-1] + 1 :]]
 

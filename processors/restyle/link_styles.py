@@ -203,6 +203,14 @@ def two_clauses(reading: Reading) -> Iterator[Edit]:
             yield Edit("clause order", 0.15, [Splice(range(len(sentence)), parts)], [*claims, OPENING], lot="link")
 
 
+def _subject_noun(reading: Reading) -> int:
+    """Where the first subject's own noun is: "cat" in "a photo of a cat"."""
+    sentence, head = reading.sentence, reading.clauses[0].head
+    inner = noun_phrase(sentence, head.at + 2) if sentence[head.at + 1].text == "of" else None
+    is_counted = inner and (sentence[inner.stop - 1].tag == "NNS") == (head.tag == "NNS")
+    return inner.stop - 1 if inner and (is_counted or head.is_a(word_class("picture"))) else head.at
+
+
 def relative_clauses(reading: Reading) -> Iterator[Edit]:
     """To and from "who is", and "with" to "that has"."""
     sentence = reading.sentence
@@ -223,9 +231,9 @@ def relative_clauses(reading: Reading) -> Iterator[Edit]:
             ):
                 has = Slot((token.PRESENT, "have"), ("have" if noun.tag == "NNS" else "has",), (word.at,))
                 yield Edit("relative", 0.4, [put(word, relative(True), has)], [("after", noun.at)], chance=0.46)
-        if not reading.clauses or noun is not reading.clauses[0].head or noun.lemma in COLLECTIVES:
+        if not reading.clauses or noun.at != _subject_noun(reading) or noun.lemma in COLLECTIVES:
             continue
-        is_plural, claims = noun.tag == "NNS", [("after", noun.at)]
+        is_plural, claims = noun.tag == "NNS" or noun.text == "people", [("after", noun.at)]
         if (
             word.text == "with"
             and thing
@@ -235,8 +243,15 @@ def relative_clauses(reading: Reading) -> Iterator[Edit]:
             if not any(w.is_a(ANIMATE) for w in sentence.within(range(word.at, len(sentence)))):
                 has = Slot((token.PRESENT, "have"), ("have" if is_plural else "has",), (word.at,))
                 yield Edit("relative", 0.3, [put(word, relative(False), has)], claims, chance=0.46)
+        if noun is not reading.clauses[0].head and word.tag == "VBG" and reading.is_phrase and word.text != "wearing":
+            if word.head == noun.at and not word.is_a(STATIVE):
+                splice = put(word, relative(noun.is_a(PEOPLE)), be(is_plural), place(word))
+                yield Edit("relative", 0.4, [splice], claims, chance=0.46)
         is_reduced = word.text in ("wearing", "dressed") or (word.tag == "VBN" and after.tag == "IN")
         if is_reduced or (reading.is_phrase and word.text in ("in", "on", "near", "next", "under", "at", "beside")):
             if not noun.is_a(word_class("picture")) and "," not in reading.texts(range(len(sentence))):
                 splice = put(word, relative(noun.is_a(PEOPLE)), be(is_plural), place(word))
-                yield Edit("relative", 0.5 if is_reduced else 0.9, [splice], claims, chance=0.4)
+                if is_reduced:
+                    yield Edit("relative", 0.5, [splice], [*claims, "relative"], chance=0.46)
+                elif noun.is_a(PEOPLE) or sentence[0].tag in ("DT", "CD"):
+                    yield Edit("relative", 0.9, [splice], claims, last_resort=True)

@@ -75,7 +75,14 @@ def adjectives(reading: Reading) -> Iterator[Edit]:
                 if reading.is_free([first, second]):
                     splice = Splice(range(first.at, second.at + 1), [place(second), place(joint), place(first)])
                     yield Edit("order", 0.2, [splice], [("word", first.at), ("word", second.at)], chance=0.8)
-        if first.tag == joint.tag == "JJ" and second.is_noun and is_alone and first.text not in ("light", "dark"):
+        is_colour_last = joint.text in COLOURS and first.text not in COLOURS
+        if (
+            not is_colour_last
+            and first.tag == joint.tag == "JJ"
+            and second.is_noun
+            and is_alone
+            and first.text not in ("light", "dark")
+        ):
             forward, backward = reading.usage(first.text, joint.text), reading.usage(joint.text, first.text)
             if (
                 backward >= max(4, forward / 4)

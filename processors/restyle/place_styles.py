@@ -177,7 +177,8 @@ def two_places(reading: Reading) -> Iterator[Edit]:
         prepositions = [sentence[phrase.start].text for phrase in (first, second)]
         is_beside = prepositions[1] in ("next", "beside", "near") or reading.texts(second)[1] == "front"
         is_company = prepositions[1] == "with" and heads[1].is_a(ANIMATE)
-        if (is_beside or is_company) and prepositions[0] != prepositions[1]:
+        is_clear = heads[1].is_a(ANIMATE) or f"{prepositions[0]} {heads[0].lemma}" in _SETTINGS
+        if (is_beside or is_company) and is_clear and prepositions[0] != prepositions[1]:
             if not any(head.is_a(_NOT_PLACES) for head in heads) and (
                 prepositions[0] != "with" or heads[0].is_a(ANIMATE)
             ):

@@ -24,6 +24,7 @@ from processors.restyle.word_swaps import word_swaps
 RULES = (
     verb_styles.verb_forms,
     verb_styles.there_is,
+    verb_styles.scene_without_verb,
     verb_styles.voice,
     verb_styles.verb_phrase_order,
     link_styles.two_actions,
@@ -79,6 +80,11 @@ def overlap(words: Sequence[str], source: Sequence[str]) -> float:
     return geometric_mean(((ours & theirs).total() + 0.5) / (ours.total() + 0.5) for ours, theirs in pairs)
 
 
+def _boldness(diversity: float) -> float:
+    """The highest cost of an edit that may be made."""
+    return 0.3 + 0.7 * max(diversity, DEFAULT_DIVERSITY)
+
+
 def _offered(edits: Sequence[Edit], rng: random.Random, diversity: float) -> list[Edit]:
     """One draw. Above the default diversity, each edit's chance rises towards certainty."""
     lots: dict[Hashable, list[Edit]] = defaultdict(list)
@@ -102,17 +108,18 @@ def plan_drafts(
     source = Draft(reading.own, []).words
     gains = []
     for edit in (edit for rule in RULES for edit in rule(reading)):
-        draft = Draft(apply_edits(reading.own, [edit]), [edit])
-        if OPENING in edit.claims and reading.is_in_note_form:
+        is_too_bold = edit.cost > _boldness(diversity) and not edit.last_resort
+        if is_too_bold or (OPENING in edit.claims and reading.is_in_note_form):
             continue
+        draft = Draft(apply_edits(reading.own, [edit]), [edit])
         if allows(draft.slots) and draft.words != source:
             gains.append((edit, 1 - overlap(draft.words, source)))
     edits, gain = [edit for edit, _ in gains], {id(edit): value for edit, value in gains}
 
     rng, seen, misses = random.Random(f"{seed} {source}"), [source], 0
-    target = max(1 - diversity * 1.3, 0.35 * 2 * (1 - diversity))
+    target = (1 - diversity) ** 2  # The overlap at which a draft has changed enough.
     while edits and misses < PATIENCE:
-        offered = [edit for edit in _offered(edits, rng, diversity) if edit.cost <= 0.3 + diversity / 2]
+        offered = [edit for edit in _offered(edits, rng, diversity) if not edit.last_resort]
         offered.sort(key=lambda edit: edit.cost - min(diversity, 0.5) * 2 * gain[id(edit)] + rng.random() / 4)
         draft = Draft(reading.own, [])
         for edit in offered:
@@ -126,6 +133,6 @@ def plan_drafts(
             seen.append(draft.words)
             if draft.is_rewording:
                 yield draft
-    for edit in sorted(edits, key=lambda edit: edit.cost):
+    for edit in sorted(edits, key=lambda edit: (edit.last_resort, edit.cost)):
         if (draft := Draft(apply_edits(reading.own, [edit]), [edit])).words not in seen and draft.is_rewording:
             yield draft

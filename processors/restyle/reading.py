@@ -19,7 +19,9 @@ _ALWAYS_CAPITAL = word_class("always_capital")
 
 
 class Reading:
-    def __init__(self, sentence: ParsedSentence, usage: Usage, lexicon: Lexicon) -> None:
+    def __init__(self, sentence: ParsedSentence, usage: Usage, lexicon: Lexicon, is_alone: bool = True) -> None:
+        """A sentence that isn't alone may lean on the others in its text."""
+        self.is_alone = is_alone
         self.sentence, self.usage, self.lexicon = sentence, usage, lexicon
         self.own = own_slots(sentence)
         self.names = {word.at for word in sentence if self._is_name(word)}
@@ -65,7 +67,9 @@ class Reading:
     def is_in_note_form(self) -> bool:
         """Its subject lacks an article, which only the sentence's first place excuses."""
         first = self.sentence[0]
-        is_singular = bool(self.clauses) and self.clauses[0].head.tag in ("NN", "UH") and first.at not in self.names
+        is_singular = (
+            bool(self.clauses) and self.clauses[0].head.tag in ("NN", "NNP", "UH") and first.at not in self.names
+        )
         return is_singular and first.tag not in ("DT", "CD", "PRP$", "IN", "RB") and not first.text.startswith("some")
 
     def texts(self, places: range) -> list[str]:
@@ -76,7 +80,9 @@ class Reading:
 
     def points_back(self, places: range, pronouns: bool = True) -> bool:
         """Whether these words lean on earlier ones. Without `pronouns`, "his" or "her" doesn't count."""
-        earlier = {word.lemma for word in self.sentence.within(range(places.start)) if word.is_noun}
+        earlier = {
+            word.lemma for word in self.sentence.within(range(places.start)) if word.is_noun and word.dep != "compound"
+        }
         return any(
             word.text in _POINTING_BACK
             or (word.text in _PRONOUNS and (pronouns or word.tag == "PRP"))
@@ -99,5 +105,5 @@ class Reading:
             return False
         written = sum(self.usage(inflect(verb.lemma, tag)) for tag in tags)
         if self.usage(verb.text) < 20:
-            return written > 0 or in_dictionary(verb.text)
+            return written > 0 or (in_dictionary(verb.text) and self.usage(verb.text) < 3)
         return written >= 0.01 * self.usage(verb.text)

@@ -53,6 +53,8 @@ def set_phrases(reading: Reading) -> Iterator[Edit]:
                 continue
             if phrase.before and not (noun and sentence[noun.stop - 1].is_a(phrase.before)):
                 continue
+            if phrase.old[-1] == "of" and sentence[places.stop].tag == "CD":
+                continue
             # "Looks at a store" is no place, and "a young tall boy" has its adjectives in their own order.
             is_aim = word.text in ("at", "in", "on") and not phrase.after and reading.is_aim(word)
             is_apart = word.tag == "JJ" and phrase.before and (len(noun) > 1 or previous.tag in ("JJ", "RB", "CC"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from processors import fact_sequence as token
-from processors.fact_sequence import Slot
+from processors.fact_sequence import Slot, garment_after
 from processors.inflection import inflect
 from processors.restyle.clauses import (
     COLLECTIVES,
@@ -26,12 +26,16 @@ STATIVE = word_class("stative")
 _QUANTIFIERS = word_class("quantifier")
 _PASSIVE, _HANDLING, _SETTINGS = word_class("passive"), word_class("handling"), word_class("setting")
 _BODY_PARTS = word_class("body_part")
+_HEDGES = word_class("hedge")
+_PLACING = ("on", "in", "at", "near", "next", "under", "beside", "inside", "outside", "behind", "atop")
 _GIVING = word_class("giving")
 
 
 def can_take(reading: Reading, predicate: Predicate, form: str) -> bool:
     verb, after = predicate.verb, reading.sentence[predicate.verb.at + 1]
     if predicate.form in (COPULA, PASSIVE):
+        return False
+    if reading.sentence[verb.at - 1].is_a(_HEDGES):  # Neither "almost is falling" nor "is almost falling" will do.
         return False
     if form == PRESENT:
         return verb.tag != "VBG" or (reading.can_inflect(verb, "VBZ") and (verb.lemma, after.text) != ("go", "to"))
@@ -139,6 +143,11 @@ def there_is(reading: Reading) -> Iterator[Edit]:
         verbs = [word for word in sentence.within(range(2, len(sentence))) if is_main_verb(word)]
         after = sentence[subject.stop]
         is_placed = not verbs and after.text in ("on", "in", "at", "under", "near", "behind", "beside", "next")
+        if subject and not verbs and after.text == "with" and sentence[2].text != "no":
+            is_placed = any(w.text in _PLACING and sentence[w.at + 1].tag == "DT" for w in sentence)
+            if is_placed:
+                yield Edit("there is", 0.8, [Splice(range(subject.stop), [subject])], [OPENING], last_resort=True)
+            return
         is_acting = verbs[:1] == [after] and after.tag == "VBG" and after.text != "wearing"
         if subject and (is_placed or is_acting) and not any(map(is_finite, verbs)) and sentence[2].text != "no":
             moved = Splice(range(subject.stop), [subject, place(sentence[1])])
@@ -160,8 +169,35 @@ def there_is(reading: Reading) -> Iterator[Edit]:
     is_plural = clause.head.tag == "NNS" or clause.head.text == "people"
     if splices:
         there = Splice(clause.subject, [*words("there"), be(is_plural), clause.subject])
-        claims = [OPENING, "subject", *(("verb", predicate.verb.at) for predicate in chain)]
-        yield Edit("there is", 0.1, [there, *splices], claims, chance=0.3)
+        claims = [OPENING, "subject", "relative", *(("verb", predicate.verb.at) for predicate in chain)]
+        yield Edit("there is", 0.1, [there, *splices], claims, chance=0.5)
+
+
+def scene_without_verb(reading: Reading) -> Iterator[Edit]:
+    """ "A vase on a table." gets its "is". Without the stop or with "the", it names a thing, and stays as it is."""
+    sentence = reading.sentence
+    if not reading.can_move or len(reading.clauses) > 1 or not sentence.stop or reading.has_verb(range(len(sentence))):
+        return
+    [clause] = reading.clauses
+    is_indefinite = sentence[0].text in _QUANTIFIERS or sentence[0].tag == "CD"
+    places = [
+        word for word in sentence if word.text in _PLACING and sentence[word.at + 1].text not in ("it", "them", "top")
+    ]
+    if (
+        not is_indefinite
+        or not places
+        or clause.head.is_a(word_class("picture"))
+        or "," in reading.texts(clause.subject)
+    ):
+        return
+    if any(word.is_a(word_class("singling_out")) for word in sentence.within(range(places[0].at))):
+        return
+    first, claims = places[0], [OPENING, "subject", ("after", clause.head.at)]
+    if first.at == clause.head.at + 1 and not garment_after(sentence, first):
+        yield Edit("verb form", 0.3, [put(first, be(clause.is_plural), place(first))], claims, chance=0.6)
+    if not all(garment_after(sentence, word) for word in places):
+        there = Splice(clause.subject, [*words("there"), be(clause.head.tag == "NNS"), clause.subject])
+        yield Edit("there is", 0.8, [there], claims, last_resort=True)
 
 
 def voice(reading: Reading) -> Iterator[Edit]:
@@ -191,6 +227,7 @@ def voice(reading: Reading) -> Iterator[Edit]:
             parts = [other, verb_as(verb, token.PRESENT, is_plural), clause.subject]
             yield Edit("voice", 0.1, [Splice(range(other.stop), parts)], claims)
     is_whole = (is_plural or sentence[other.start].tag in ("DT", "CD")) and not head.is_a(_BODY_PARTS)
+    is_whole = is_whole and not sentence[head.at - 1].is_a(ANIMATE)  # "Watches a man surf".
     if main.form in (PASSIVE, COPULA) or not is_whole or not verb.is_a(_PASSIVE | _HANDLING):
         return
     if (
@@ -212,7 +249,7 @@ def verb_phrase_order(reading: Reading) -> Iterator[Edit]:
         verb, adverb = predicate.verb, sentence[predicate.verb.at - 1]
         is_last = sentence[verb.at + 1].text in ("in", "on", "at", "with", "through", "across", "along")
         if is_last and len(predicate.adverbs) == 1 and reading.usage(adverb.text, sentence[verb.at + 1].text) >= 3:
-            if adverb.text.endswith("ly") and adverb.text not in word_class("hedge"):
+            if adverb.text.endswith("ly") and adverb.text not in _HEDGES:
                 splices = [put(adverb), Splice(predicate.rest, [reading.own[adverb.at], predicate.rest])]
                 yield Edit("adverb", 0.2, splices, [("verb phrase", verb.at)])
         gift = noun_phrase(sentence, verb.at + 1)

@@ -55,6 +55,8 @@ def _verb_suits(reading: Reading, run: list[Word], phrase: str) -> bool:
     old, new = [run[0].lemma, *(word.text for word in run[1:])], phrase.split()
     if run[0].below("prt") and len(run) == 1:
         follower = run[0].below("prt")[0].text
+    if run[0].below("ccomp") and old != ["watch"]:  # "Helps a boy climb".
+        return False
     if old == ["jump"] and after.text in ("on", "up", "around"):  # That is bouncing.
         return False
     if not count(new):
