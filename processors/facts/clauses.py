@@ -396,13 +396,11 @@ class _Reader:
         if not self.things:
             return []
         last = self.things[-1]
-        if self.words[self.units[self._near(-1)[0]].at].text != "who" and not self.words[last.at].among(
-            classes.ON_THE_BODY
-        ):
-            return [last.names]
-        thing = next((thing for thing in reversed(self.things) if thing.animate or thing.subject), last)
+        living = next((thing for thing in reversed(self.things) if thing.animate or thing.subject), last)
+        if self.words[self._near(-1)[1].at].text != "who":
+            return [last.names | living.names if self.words[last.at].among(classes.ON_THE_BODY) else last.names]
         plural = self.words[self.units[self.place].at].tag == "VBP"
-        return [other.names for other in (thing.group if plural else [thing])]
+        return [other.names for other in (living.group if plural else [living])]
 
     def _participle_subjects(self, word: Word) -> list[frozenset[int]]:
         last = self.things[-1]
@@ -419,6 +417,7 @@ class _Reader:
         if not nearest.subject:
             near |= _any_of([other.names for other in nearest.group])
             carried = verb is None or not verb.states_fact or (verb.among(classes.CARRYING) and not self.finite)
+            carried |= self.words[last.at].among(classes.COLLECTIVES) and len(last.names) == 1
             if not carried and (last.animate or word.head in near):
                 return [near]
         return [near | names for names in self._subject_names()]

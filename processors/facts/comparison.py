@@ -5,11 +5,12 @@ from itertools import pairwise
 
 from processors.facts import word_classes as classes
 from processors.facts.alignment import Alignment, align
-from processors.facts.equivalence import equivalence
+from processors.facts.equivalence import Equivalence, equivalence
 from processors.facts.faults import Fault, Span
 from processors.facts.links import AGENT, HAS, IS, MODIFIES, OBJECT, RECIPIENT, SUBJECT, UNDERGOES, WEARS
 from processors.facts.reading import Facts
 from processors.facts.retagging import retag
+from processors.facts.rewriting import rewrite
 from processors.facts.support import Claim, Side, is_supported
 from processors.facts.words import Part, Word
 from processors.lexicon import Lexicon
@@ -151,9 +152,7 @@ def _faults(source: Facts, output: Facts, alignment: Alignment, lexicon: Lexicon
     ]
 
 
-def compare_facts(source: Facts, output: Facts, lexicon: Lexicon) -> list[Fault]:
-    """Empty when the output keeps the source's facts."""
-    known = equivalence(lexicon)
+def _fewest_faults(source: Facts, output: Facts, known: Equivalence) -> list[Fault]:
     alignment = align(source, output, known)
     faults = _faults(source, output, alignment, known.lexicon)
     # The faults may be the tagger's, so each text is read again with the other's tags.
@@ -161,4 +160,16 @@ def compare_facts(source: Facts, output: Facts, lexicon: Lexicon) -> list[Fault]
         faults = min(faults, _faults(source, retagged, alignment, known.lexicon), key=len)
     if faults and (retagged := retag(source, output, alignment, is_source=True)):
         faults = min(faults, _faults(retagged, output, alignment, known.lexicon), key=len)
+    return faults
+
+
+def compare_facts(source: Facts, output: Facts, lexicon: Lexicon) -> list[Fault]:
+    """Empty when the output keeps the source's facts."""
+    known = equivalence(lexicon)
+    faults = _fewest_faults(source, output, known)
+    if faults:
+        ours = rewrite(source, output)
+        theirs = rewrite(output, ours)
+        if ours is not source or theirs is not output:
+            return min(faults, _fewest_faults(ours, theirs, known), key=len)
     return faults

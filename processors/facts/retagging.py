@@ -36,6 +36,8 @@ def retag(facts: Facts, model: Facts, alignment: Alignment, is_source: bool) -> 
             words[at], changed = replace(word, part=Part.VERB, tag=_tag_of_verb(word)), True
         elif word.part != other.part and other.part != Part.VERB and after and (before or word.text == other.text):
             words[at], changed = replace(word, part=other.part, tag=other.tag), True
+        elif word.part == Part.VERB and other.part == Part.NOUN and at and words[at - 1] is not facts.words[at - 1]:
+            words[at] = replace(word, part=Part.NOUN, tag=other.tag)  # The object of the verb that was just found.
         elif word.text == other.text and before and after and word.tag != other.tag:
             words[at], changed = replace(word, tag=other.tag), True
     return Facts(facts.text, words, find_links(words)) if changed else None

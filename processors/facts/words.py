@@ -87,6 +87,7 @@ _IRREGULAR = {"people": "person", "seated": "sit", "ca": "can", "wo": "will", "n
 _TENS = frozenset(word for word, value in classes.NUMBERS.items() if int(value) >= 20)
 _SEVERAL = frozenset(("few", "dozen", "couple", "two", "hundred", "thousand", "another"))
 _OPENS_SET_PHRASE = frozenset(first for first, _ in classes.SET_PHRASES)
+_ALSO_NOUNS = frozenset(("inside", "outside", "past", "near", "down", "up", "off", "out"))
 _DIGITS = frozenset("123456789")
 _BEFORE_NOUN = frozenset(("amod", "compound", "nummod", "nmod", "poss", "det", "predet", "quantmod"))
 _BEFORE_AS = frozenset(("dressed", "disguised", "such", "up", "known", "used", "serving", "serves"))
@@ -119,7 +120,7 @@ def base_forms(text: str) -> frozenset[str]:
     elif not known and len(text) > 3 and text.endswith("s") and not text.endswith("ss"):
         forms.add(text[:-1])
     elif not known and len(text) > 6 and text.endswith("ing"):
-        forms.add(text[:-3])
+        forms.update((text[:-3], text[:-3] + "e"))
     return frozenset(forms)
 
 
@@ -148,7 +149,7 @@ def _part(text: str, tag: str, dependency: str, is_before_noun: bool) -> Part:
         return Part.WEAR
     if text == "it" and dependency.startswith("nsubj"):
         return Part.PRONOUN
-    if text in classes.PREPOSITIONS and not (tag.startswith("NN") or dependency == "amod"):
+    if text in classes.PREPOSITIONS and not (text in _ALSO_NOUNS and (tag.startswith("NN") or dependency == "amod")):
         return Part.PREPOSITION
     if tag == "PRP$" or is_before_noun:
         return Part.MODIFIER
@@ -156,7 +157,7 @@ def _part(text: str, tag: str, dependency: str, is_before_noun: bool) -> Part:
         return Part.PREPOSITION
     if tag.startswith("VB"):
         return Part.VERB if "VERB" in _dictionary(text) or text.endswith(("ing", "ed", "s")) else Part.NOUN
-    if tag.startswith(("NN", "PRP", "CD", "DT", "WP")):
+    if tag.startswith(("NN", "PRP", "CD", "DT", "WP")) or (tag == "UH" and text in classes.ANIMATE):
         return Part.NOUN
     if tag.startswith("JJ"):
         return Part.NOUN if dependency in ("pobj", "dobj", "nsubj") else Part.ADJECTIVE
@@ -216,7 +217,7 @@ def _join_fixed_phrases(words: list[Word], known: Equivalence) -> None:
         elif (word.text, following[0]) in (("each", "other"), ("one", "another")):
             _join(words, at, 2, Part.NOUN, "each other")
             word.tag = "DT"
-        elif word.text in ("dressed", "clad", "clothed") and "in" in following[: 1 + (following[:1] == ["up"])]:
+        elif word.text in ("dressed", "clad", "clothed") and "in" in following[: 1 + (following[0] in ("up", "all"))]:
             _join(words, at, following.index("in") + 2, Part.WEAR, "wearing")
             word.tag = "VBG"
         elif word.text in ("pair", "couple") and following[:1] == ["of"] and texts[at - 1] not in classes.NUMBERS:
