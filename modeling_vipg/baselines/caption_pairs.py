@@ -20,7 +20,7 @@ def training_pairs(images: Iterable[Sequence[str]], target: str) -> list[tuple[s
 
 def caption_references(sources: Sequence[str], images: Iterable[Sequence[str]], seed: int = 0) -> list[str]:
     """For each source, another caption of its image. It is empty where the data has none."""
-    others = defaultdict(list)
+    others: dict[str, list[str]] = defaultdict(list)
     for captions in images:
         keyed = [(comparison_key(caption), caption) for caption in captions]
         for key, _ in keyed:

@@ -20,7 +20,7 @@ LINES = [tiny.CAPTIONS["cat"][0], "", tiny.CAPTIONS["men"][0], tiny.CAPTIONS["bo
 
 def save_bart(folder):
     """A random BART over the tiny data's words, with two language codes."""
-    special = ["<s>", "<pad>", "</s>", "<unk>", "__en__", "__de__"]
+    special = ["<s>", "<pad>", "</s>", "<unk>", "en", "de"]
     words = sorted({word for text in tiny.TEXTS for word in as_tokenised(text).split()})
     backend = Tokenizer(models.WordLevel({word: index for index, word in enumerate(special + words)}, "<unk>"))
     backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
