@@ -41,7 +41,10 @@ class _Job:
     kept: list[list[str]] = field(default_factory=list)
 
     def next_draft(self) -> Draft | None:
-        return next((d for d in self.drafts if all(overlap(d.words, kept) <= MOST_OVERLAP for kept in self.kept)), None)
+        for draft in self.drafts:
+            if not any(draft.is_last_resort or overlap(draft.words, kept) > MOST_OVERLAP for kept in self.kept):
+                return draft
+        return None
 
 
 @dataclass

@@ -58,22 +58,24 @@ def group_by_image(dataset: Dataset, folder: Path | None = None, column: str | N
     if image in embedded:
         dataset = dataset.cast_column(image, Image(decode=False))
 
-    groups: dict[str | None, tuple[int, list[str]]] = {}
-    for index, row in enumerate(dataset):
+    # A row with no image is a group of its own.
+    groups: dict[str | tuple[int], tuple[int, list[str]]] = {}
+    for (index,), row in enumerate(dataset):
         if captions := captions_in(row[text], f"row {index + 1}"):
-            groups.setdefault(_identity(row[image]), (index, []))[1].extend(captions)
+            groups.setdefault(_identity(row[image]) or (index,), (index, []))[1].extend(captions)
     grouped = [captions for _, captions in groups.values()]
     if image in embedded and groups:
         photos = dataset.select([first for first, _ in groups.values()]).select_columns([image])
         return (photos if image == "image" else photos.rename_column(image, "image")).add_column("captions", grouped)
-    return caption_table([Path(folder or "", str(name).strip()) if name else None for name in groups], grouped)
+    paths = [None if isinstance(name, tuple) else Path(folder or "", str(name).strip()) for name in groups]
+    return caption_table(paths, grouped)
 
 
 def select_captions(table: Dataset, leave_out: Iterable[str] = (), one_each: bool = False, seed: int = 0) -> Dataset:
     """Drop the sentences in `leave_out`, however they are typed. Then keep all of an image's others, or one."""
     banned, rng = set(map(comparison_key, leave_out)), random.Random(seed)
     kept = [[caption for caption in row if comparison_key(caption) not in banned] for row in table["captions"]]
-    rows = [index for index, captions in enumerate(kept) if captions]
+    rows = [index for (index,), captions in enumerate(kept) if captions]
     if not rows:
         return caption_table([], [])
     chosen = [[rng.choice(kept[index])] if one_each else kept[index] for index in rows]
@@ -90,4 +92,4 @@ def sample_captions(table: Dataset, size: int, seed: int = 0) -> list[str]:
 
 
 def with_photos(table: Dataset) -> Dataset:
-    return table.select([index for index, image in enumerate(table["image"]) if image is not None])
+    return table.select([index for (index,), image in enumerate(table["image"]) if image is not None])

@@ -46,6 +46,18 @@ def base_form(word: str, tag: str, guess: str) -> str:
     return str(guess if guess in lemmas or not lemmas else lemmas[0])
 
 
+@_remembered
+def verb_lemma(word: str, tag: str) -> str:
+    """The dictionary's verb of which `word` is this form, if there is one.
+
+    >>> verb_lemma("glows", "VBZ"), verb_lemma("lighthouses", "VBZ")
+    ('glow', '')
+    """
+    return next(
+        (lemma for lemma in lemminflect.getAllLemmas(word, "VERB").get("VERB", ()) if inflect(lemma, tag) == word), ""
+    )
+
+
 def indefinite_article(word: str) -> str:
     """
     >>> [indefinite_article(word) for word in ("owl", "uniform", "hour", "dog")]

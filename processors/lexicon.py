@@ -17,7 +17,7 @@ KINDS = ("noun", "verb", "adjective", "adverb", "preposition", "link")
 DATA = Path(__file__).parent / "data"
 
 _VERSION_LINE = re.compile(r"#\s*lexicon format\s+(\d+)", re.IGNORECASE)
-_HEADER = re.compile(r'\s*"?first"?\s*?([\t,;|])', re.IGNORECASE)
+_HEADER = re.compile(r'\s*"?(?:first|second)"?\s*?([\t,;|])', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,9 @@ class Lexicon:
             [" ".join(c.lower().split()) for c in next(csv.reader([row], delimiter=header[1]), [])] for row in lines
         )
         names, *table = list(rows)[start:]
+        # A column of notes does no harm, but a misspelt "relation" would make every pair equivalent.
+        if "relation" not in names and (unknown := [name for name in names if name and name not in COLUMNS]):
+            raise ValueError(f"{path}: a lexicon has no column {unknown[0]!r}. Its columns are {', '.join(COLUMNS)}.")
         return cls(
             _entry(names, cells, f"{path}, line {number}")
             for number, cells in enumerate(table, start + 2)

@@ -7,12 +7,14 @@ from the wrong word. Where it isn't sure it finds nothing, and the rules leave t
 from dataclasses import dataclass, field
 
 from processors.parsed_sentence import ParsedSentence, Word
+from processors.restyle.missed_verbs import RESTORED, may_be_verb
 from processors.style_words import ANIMATE, PEOPLE, word_class
 from processors.usage import Usage
 
 PRESENT, PROGRESSIVE, PARTICIPLE, PASSIVE, COPULA = "present", "progressive", "participle", "passive", "copula"
 COLLECTIVES = word_class("collective")
 _OF_THINGS = word_class("said_of_things")
+_OF_VEHICLES = _OF_THINGS | word_class("said_of_vehicles")
 _VEHICLES = word_class("vehicle")
 _MODIFIER_TAGS = ("DT", "CD", "JJ", "JJR", "JJS", "PRP$", "POS", "PDT")
 _RELATIVES = ("who", "that", "which", "what", "where", "whose")
@@ -103,7 +105,8 @@ def _opens_clause(sentence: ParsedSentence, word: Word, start: int) -> bool:
         return False
     subject = noun_phrase(sentence, word.at + 1)
     head = sentence[subject.stop - 1 if subject else word.at + 1]
-    if head.text in ("he", "she", "they") or head.dep not in ("nsubj", "nsubjpass") or head.head < head.at:
+    is_subject = head.dep in ("nsubj", "nsubjpass") and head.head > head.at
+    if head.text in ("he", "she", "they") or not (is_subject or sentence[head.at + 1].dep == RESTORED):
         return False
     return word.text in ("while", "as") or any(map(is_main_verb, sentence.within(range(start, word.at))))
 
@@ -120,7 +123,12 @@ def _read_clause(sentence: ParsedSentence, link: range, end: int, usage: Usage) 
         first = range(start, start + 1)
     if not first and sentence[start].dep in ("nsubj", "nsubjpass") and sentence[start].text != "there":
         first = range(start, start + 1)  # "Another", "one", "someone".
-    if not first:
+    if not first or (
+        sentence[start].text in ("a", "an")
+        and len(first) <= 3
+        and sentence[first.stop - 1].tag == "NNS"
+        and sentence[start + 1].text not in ("few", "dozen", "couple")
+    ):
         return None
     head = sentence[first.stop - 1]
     if head.lemma in COLLECTIVES and sentence[first.stop].text == "of":
@@ -180,7 +188,8 @@ def _predicate_at(sentence: ParsedSentence, verb: Word, clause: Clause, after: i
     joint = {word.text for word in sentence.within(link)} - {","}
     subjects = verb.below("nsubj", "nsubjpass")
     if form != PARTICIPLE and not joint:
-        is_ours = clause.finite is None and any(subject.extent.start == clause.subject.start for subject in subjects)
+        is_parsed = any(subject.extent.start == clause.subject.start for subject in subjects)
+        is_ours = clause.finite is None and (is_parsed or verb.dep == RESTORED)
     elif joint:
         others = [word for word in between if is_main_verb(word) and word.text not in ("wearing", "dressed")]
         is_ours = last is not None and not (others and "and" in joint) and all(s.at in link for s in subjects)
@@ -214,7 +223,9 @@ def _describes_subject(sentence: ParsedSentence, verb: Word, between: list[Word]
     )
     is_held = any(word.text == "with" for word in between) and (verb.is_a(_OF_THINGS) or not sentence[verb.at + 1].text)
     is_posture = verb.lemma in ("sit", "stand", "walk", "run") and between[0].tag == "IN" and len(nouns) <= 2
-    return is_in_clothes or not (is_held or nouns[-1].is_a(_VEHICLES) or (verb.is_a(_OF_THINGS) and not is_posture))
+    return is_in_clothes or not (
+        is_held or (nouns[-1].is_a(_VEHICLES) and verb.is_a(_OF_VEHICLES)) or (verb.is_a(_OF_THINGS) and not is_posture)
+    )
 
 
 def _number(sentence: ParsedSentence, clause: Clause, after: int) -> bool | None:
@@ -247,12 +258,6 @@ def _hides_clause(sentence: ParsedSentence, word: Word) -> bool:
 
 def _hides_verb(sentence: ParsedSentence, word: Word, usage: Usage) -> bool:
     """A verb that the tagger took for a noun, as in "a girl holding a cup points at a painting"."""
-    before = sentence[word.at - 1]
     if is_finite(word):
         return not any(other.text in (*_RELATIVES, "while", "as") for other in sentence.within(range(word.at)))
-    if not word.is_noun or not (before.is_noun or before.tag in ("JJ", "VBG")):
-        return False
-    subjects = ("man", "woman", "boy", "girl", "dog") if word.tag == "NNS" else ("people", "men", "children", "dogs")
-    as_verb = sum(usage(subject, word.text) for subject in subjects)
-    is_compound = usage(before.text, word.text) >= 5 and not before.is_a(PEOPLE)
-    return as_verb >= max(2, 0.01 * usage(word.text)) and not is_compound
+    return may_be_verb(sentence, word, usage)

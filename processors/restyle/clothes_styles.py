@@ -48,14 +48,7 @@ def clothes(reading: Reading) -> Iterator[Edit]:
         wordings = ["wearing", "in"] if all(h.is_a(WORN) or h.text in COLOURS for h in heads) else ["wearing"]
         if len(wordings) == 2 and (heads[0].is_a(CLOTHES) or heads[0].text in COLOURS):
             wordings.append("dressed in")
-        elif word.text == "wearing" and garment.lemma in (
-            "glass",
-            "sunglass",
-            "glasses",
-            "sunglasses",
-            "hat",
-            "helmet",
-        ):
+        elif word.text == "wearing" and garment.text in ("glasses", "sunglasses"):
             wordings.append("with")
         claims = [("after", wearer.at)]
         for wording in wordings:

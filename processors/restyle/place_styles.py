@@ -129,7 +129,7 @@ def _any_place(reading: Reading, predicate: Predicate) -> Iterator[Edit]:
     """Fronts a place that isn't a known setting. It may be only the object's, so this is for a high diversity."""
     sentence, verb = reading.sentence, predicate.verb
     for start in predicate.rest[1:]:
-        place = _phrase_at(reading, start, (*_BESIDE, "on top of", "on", "at", "behind", "along", "inside"))
+        place = _phrase_at(reading, start, (*_BESIDE, "on top of", "on", "behind", "along", "inside"))
         head, before = sentence[place.stop - 1], sentence[start - 1]
         if place and place.stop == len(sentence) and before.is_noun and not before.is_a(_NOT_PLACES | _PICTURES):
             if not head.is_a(_NOT_PLACES) and not verb.is_a(_AIMING | STATIVE) and not reading.points_back(place):

@@ -61,6 +61,10 @@ class Draft:
         return any(edit.style != "article" for edit in self.edits)
 
     @property
+    def is_last_resort(self) -> bool:
+        return any(edit.last_resort for edit in self.edits)
+
+    @property
     def words(self) -> list[str]:
         """Its likeliest wording."""
         return [word for slot in self.slots for word in slot.choices[0].split()]
@@ -117,7 +121,7 @@ def plan_drafts(
     edits, gain = [edit for edit, _ in gains], {id(edit): value for edit, value in gains}
 
     rng, seen, misses = random.Random(f"{seed} {source}"), [source], 0
-    target = (1 - diversity) ** 2  # The overlap at which a draft has changed enough.
+    target = max(1 - 1.5 * diversity, 0)  # The overlap at which a draft has changed enough.
     while edits and misses < PATIENCE:
         offered = [edit for edit in _offered(edits, rng, diversity) if not edit.last_resort]
         offered.sort(key=lambda edit: edit.cost - min(diversity, 0.5) * 2 * gain[id(edit)] + rng.random() / 4)
@@ -135,4 +139,5 @@ def plan_drafts(
                 yield draft
     for edit in sorted(edits, key=lambda edit: (edit.last_resort, edit.cost)):
         if (draft := Draft(apply_edits(reading.own, [edit]), [edit])).words not in seen and draft.is_rewording:
+            seen.append(draft.words)
             yield draft

@@ -8,6 +8,7 @@ from processors.inflection import in_dictionary, inflect
 from processors.lexicon import Lexicon
 from processors.parsed_sentence import ParsedSentence, Word, has_no_telling_case
 from processors.restyle.clauses import Clause, find_clauses, is_finite, is_main_verb
+from processors.restyle.missed_verbs import restore_verbs
 from processors.style_words import word_class
 from processors.usage import START, Usage
 
@@ -23,6 +24,7 @@ class Reading:
         """A sentence that isn't alone may lean on the others in its text."""
         self.is_alone = is_alone
         self.sentence, self.usage, self.lexicon = sentence, usage, lexicon
+        restore_verbs(sentence, usage)
         self.own = own_slots(sentence)
         self.names = {word.at for word in sentence if self._is_name(word)}
         self.clauses: list[Clause] = [] if sentence.stop == "?" else find_clauses(sentence, usage)

@@ -192,6 +192,8 @@ def scene_without_verb(reading: Reading) -> Iterator[Edit]:
         return
     if any(word.is_a(word_class("singling_out")) for word in sentence.within(range(places[0].at))):
         return
+    if places[0].text == "at" and sentence[places[0].at + 1].tag != "DT":  # "At night" is no place to be.
+        return
     first, claims = places[0], [OPENING, "subject", ("after", clause.head.at)]
     if first.at == clause.head.at + 1 and not garment_after(sentence, first):
         yield Edit("verb form", 0.3, [put(first, be(clause.is_plural), place(first))], claims, chance=0.6)
