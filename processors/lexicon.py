@@ -13,7 +13,7 @@ from processors.text_files import read_lines
 
 FORMAT_VERSION = 1
 EQUIVALENT, MORE_GENERAL, RELATED = RELATIONS = ("equivalent", "more general", "related")
-KINDS = ("noun", "verb", "adjective", "adverb", "preposition", "link")
+KINDS = ("noun", "verb", "adjective", "adverb", "preposition")
 DATA = Path(__file__).parent / "data"
 
 _VERSION_LINE = re.compile(r"#\s*lexicon format\s+(\d+)", re.IGNORECASE)

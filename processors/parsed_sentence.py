@@ -101,13 +101,13 @@ def _align(pieces: Sequence[Piece], shown: Sequence[str], doc: Doc) -> list[Word
     """A piece that spaCy splits ("t-shirt") takes the labels of its part that is highest in the tree."""
     text, done = doc.text, 0
     piece_at: dict[int, int] = {}
-    for at, word in enumerate(shown):
-        done = text.index(word, done) + len(word)
-        piece_at.update(dict.fromkeys(range(done - len(word), done), at))
+    for at, typed in enumerate(shown):
+        done = text.index(typed, done) + len(typed)
+        piece_at.update(dict.fromkeys(range(done - len(typed), done), at))
     parts: list[list[Token]] = [[] for _ in pieces]
     for token in doc:
-        for at in {piece_at.get(token.idx), piece_at.get(token.idx + len(token) - 1)} - {None}:
-            parts[at or 0].append(token)
+        for at in {piece_at[edge] for edge in (token.idx, token.idx + len(token) - 1) if edge in piece_at}:
+            parts[at].append(token)
 
     words = []
     for at, (piece, tokens) in enumerate(zip(pieces, parts, strict=True)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from processors.fact_sequence import ING, WEARS, Slot, garment_after
 from processors.parsed_sentence import Word
 from processors.restyle.clauses import PARTICIPLE, noun_phrase
-from processors.restyle.edits import COMMA, OPENING, Edit, Splice, be, put
+from processors.restyle.edits import COMMA, OPENING, Edit, Part, Splice, be, put
 from processors.restyle.link_styles import WHILE
 from processors.restyle.reading import Reading
 from processors.restyle.verb_styles import can_take, verb_group
@@ -109,6 +109,6 @@ def moved_clothes(reading: Reading) -> Iterator[Edit]:
         action = range(clause.subject.stop, len(sentence))
         splice = Splice(range(start, len(sentence)), [action, WHILE, wearing, worn])
         yield Edit("clause link", 0.1, [splice], claims, chance=0.2, lot=lot)
-        parts = [*verb_group(main, PARTICIPLE, None), main.rest, be(clause.is_plural), wearing, worn]
+        parts: list[Part] = [*verb_group(main, PARTICIPLE, None), main.rest, be(clause.is_plural), wearing, worn]
         splice = Splice(range(start, len(sentence)), parts)
         yield Edit("clause order", 0.1, [splice], [*claims, ("verb", main.verb.at), OPENING], chance=0.25, lot=lot)

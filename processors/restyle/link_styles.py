@@ -142,7 +142,7 @@ def participles(reading: Reading) -> Iterator[Edit]:
                 and _pronoun(clause)
                 and can_take(reading, predicate, PRESENT)
             ):
-                parts = [AS, *words(_pronoun(clause)), *verb_group(predicate, PRESENT, clause.is_plural)]
+                parts: list[Part] = [AS, *words(_pronoun(clause)), *verb_group(predicate, PRESENT, clause.is_plural)]
                 yield Edit("clause link", 0.15, [Splice(group, parts)], claims, chance=0.46)
     for verb in sentence:
         noun = sentence[verb.at - 1]

@@ -90,7 +90,7 @@ def possessives(reading: Reading) -> Iterator[Edit]:
             continue
         is_last = not sentence[phrase.stop].text or sentence[phrase.stop].tag in ("VBZ", "VBP")
         if mark.tag == "POS" and sentence[mark.at - 1].is_a(ANIMATE) and is_last:
-            parts = [*words("the", head.at), place(head), *words("of"), range(article.at, mark.at)]
+            parts: list[Part] = [*words("the", head.at), place(head), *words("of"), range(article.at, mark.at)]
             yield Edit("possessive", 0.2, [Splice(phrase, parts)], [("word", article.at)], chance=0.8)
         owner = noun_phrase(sentence, phrase.stop + 1)
         if article.text == "the" and sentence[phrase.stop].text == "of" and owner and head.text != "back":

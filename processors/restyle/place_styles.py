@@ -13,7 +13,7 @@ from processors.restyle.clauses import (
     is_main_verb,
     noun_phrase,
 )
-from processors.restyle.edits import COMMA, OPENING, Edit, Splice, be, verb_as
+from processors.restyle.edits import COMMA, OPENING, Edit, Part, Splice, be, verb_as
 from processors.restyle.reading import Reading
 from processors.restyle.verb_styles import STATIVE, can_take, verb_group
 from processors.style_words import ANIMATE, WORN, word_class
@@ -97,7 +97,7 @@ def settings(reading: Reading) -> Iterator[Edit]:
     is_shared = len(clause.predicates) == 1 or clause.predicates[0].verb.is_a(_ONGOING)
     if setting and is_shared and _can_leave(reading, last, setting):
         subject, middle = clause.subject, range(clause.subject.stop, setting.start)
-        parts = [setting, COMMA, range(setting.start)]
+        parts: list[Part] = [setting, COMMA, range(setting.start)]
         yield Edit("setting", 0.1, [Splice(whole, parts)], [OPENING, "setting"], lot="setting", chance=0.6)
         is_place = sentence[setting.start].text in ("in", "on", "at") and sentence[setting.start + 1].tag == "DT"
         is_time = sentence[setting.stop - 1].text in ("day", "night", "afternoon", "evening", "morning", "dark")
@@ -214,7 +214,7 @@ def _from_subject(reading: Reading, clause: Clause, predicate: Predicate) -> Ite
     is_indefinite = sentence[0].text != "the"  # "The man on the beach" picks one man out.
     if f"{sentence[setting.start].text} {sentence[setting.stop - 1].lemma}" in _SETTINGS and is_indefinite:
         if predicate.form != COPULA and not reading.points_back(setting):
-            parts = [setting, COMMA, range(setting.start)]
+            parts: list[Part] = [setting, COMMA, range(setting.start)]
             yield Edit("setting", 0.15, [Splice(clause.subject, parts)], [OPENING, "setting"])
 
 
@@ -241,6 +241,6 @@ def _inversion(reading: Reading, clause: Clause, predicate: Predicate) -> Iterat
             and not reading.points_back(setting)
             and not predicate.link
         ):
-            parts = [setting, verb_as(verb, PRESENT, clause.is_plural), clause.subject]
+            parts: list[Part] = [setting, verb_as(verb, PRESENT, clause.is_plural), clause.subject]
             claims = [OPENING, "subject", ("verb", verb.at)]
             yield Edit("setting", 0.65 if is_moving else 0.2, [Splice(range(len(sentence)), parts)], claims, chance=0.7)

@@ -21,7 +21,7 @@ class SetPhrase:
 
 
 def _by_first_word() -> dict[str, list[SetPhrase]]:
-    table = defaultdict(list)
+    table: dict[str, list[SetPhrase]] = defaultdict(list)
     for row in tomllib.loads((DATA / "set_phrases.toml").read_text(encoding="utf-8"))["swap"]:
         after, before = (frozenset(row.get(side, "").split()) for side in ("after", "before"))
         for old in row.get("either") or [row["old"]]:

@@ -20,7 +20,7 @@ from processors.restyle.clauses import (
 )
 from processors.restyle.edits import OPENING, Edit, Part, Splice, be, place, put, verb_as, words
 from processors.restyle.reading import Reading
-from processors.style_words import ANIMATE, word_class
+from processors.style_words import ANIMATE, PEOPLE, word_class
 
 STATIVE = word_class("stative")
 _QUANTIFIERS = word_class("quantifier")
@@ -99,7 +99,10 @@ def verb_forms(reading: Reading) -> Iterator[Edit]:
                 continue
             if reading.is_phrase:
                 if clause.subject.stop == clause.head.at + 1 and can_take(reading, main, PROGRESSIVE):
-                    parts = [relative(clause.head.is_a(word_class("person", "male", "female"))), be(clause.is_plural)]
+                    parts: list[Part] = [
+                        relative(clause.head.is_a(PEOPLE)),
+                        be(clause.is_plural),
+                    ]
                     yield Edit("relative", 0.5, [put(main.verb, *parts, place(main.verb))], claims, chance=0.45)
                 continue
             # "A man holds a cup sitting on a bench" would say that the cup sits.
@@ -226,7 +229,7 @@ def voice(reading: Reading) -> Iterator[Edit]:
     claims = [OPENING, "subject", ("verb", verb.at), ("word", verb.at)]
     if is_passive and head.is_a(ANIMATE) and verb.lemma not in ("seat", "park", "situate", "locate", "gather", "stop"):
         if reading.can_inflect(verb, "VBZ", "VBG") and reading.usage(verb.text, "by") > 0:
-            parts = [other, verb_as(verb, token.PRESENT, is_plural), clause.subject]
+            parts: list[Part] = [other, verb_as(verb, token.PRESENT, is_plural), clause.subject]
             yield Edit("voice", 0.1, [Splice(range(other.stop), parts)], claims)
     is_whole = (is_plural or sentence[other.start].tag in ("DT", "CD")) and not head.is_a(_BODY_PARTS)
     is_whole = is_whole and not sentence[head.at - 1].is_a(ANIMATE)  # "Watches a man surf".

@@ -18,7 +18,7 @@ _VERB_TAGS = ("VBZ", "VBG", "VBP")
 
 def _kind(reading: Reading, run: list[Word]) -> str:
     first, last = run[0], run[-1]
-    if reading.own[first.at].facts[:1] in ((form,) for form in VERB_FORMS.values()):
+    if set(reading.own[first.at].facts[:1]) & set(VERB_FORMS.values()):
         return "verb" if first.tag != "VBN" else ""
     if last.tag in ("IN", "TO") and last.dep != "mark":
         return (
