@@ -39,7 +39,7 @@ Places = dict[Phrase, list[tuple[int, ...]]]
 
 def _places(words: list[Word], known: Equivalence) -> Places:
     """Where each base form occurs, and each phrase that the lexicon has."""
-    places = defaultdict(list)
+    places: Places = defaultdict(list)
     order = [at for at, word in enumerate(words) if word.part != Part.HYPHEN]
     for start, at in enumerate(order):
         for form in sorted(words[at].forms):

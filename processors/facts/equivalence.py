@@ -47,7 +47,7 @@ def _near_equivalents() -> Lexicon:
 @lru_cache(maxsize=8)
 def equivalence(lexicon: Lexicon) -> Equivalence:
     widened = _near_equivalents() | lexicon
-    equivalents = defaultdict(list)
+    equivalents: dict[Phrase, list[tuple[Phrase, str]]] = defaultdict(list)
     for kind in set(KINDS) - {"preposition"}:
         for phrase in widened.phrases(kind):
             equivalents[_split(phrase)] += [(_split(other), kind) for other in widened.equivalents(phrase, kind)]
