@@ -1,6 +1,7 @@
 """Write blind, shuffled rating sheets for several systems' outputs, and the key to them."""
 
 import argparse
+import html
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
@@ -52,8 +53,8 @@ def run(options: argparse.Namespace) -> None:
     if not indices:
         raise ValueError(f"{options.sources} has no text after line {options.after}.")
     if options.tokenise:
-        sources = list(map(as_tokenised, sources))
-        systems = {name: list(map(as_tokenised, outputs)) for name, outputs in systems.items()}
+        sources = list(map(_uniform, sources))
+        systems = {name: list(map(_uniform, outputs)) for name, outputs in systems.items()}
     _warn_if_typography_tells(systems)
     study = plan_study(sources, systems, indices, options.rubric, per_item, options.seed)
     if not study.items:
@@ -70,6 +71,11 @@ def run(options: argparse.Namespace) -> None:
         "Give each rater one sheet and instructions.txt, and keep key.json from them.",
         file=sys.stderr,
     )
+
+
+def _uniform(text: str) -> str:
+    """A translation toolkit's `@-@` and `&quot;` would also give its system away."""
+    return as_tokenised(html.unescape(text.replace(" @-@ ", "-")))
 
 
 def _warn_if_typography_tells(systems: Mapping[str, Sequence[str]]) -> None:

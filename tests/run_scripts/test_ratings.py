@@ -15,7 +15,7 @@ from run_scripts.ratings.study import Item, deal_items, plan_study
 TEXTS = {
     "sources": ["Two dogs run.", "A red car stops.", "", "A café is open.", "A man sits."],
     "careful": ["Two dogs are running.", "A red car is stopping.", "", "a café is open", "A man is seated."],
-    "careless": ["Three dogs run.", "A blue car stops.", "", "A shop is shut.", "A man is seated."],
+    "careless": ["Three dogs run.", "A blue car stops.", "", "A tea @-@ shop &apos;s shut.", "A man is seated."],
 }
 IDS = {"q10000001", "q10000002"}
 
@@ -106,7 +106,7 @@ def test_a_sheet_from_another_study_is_refused(make_sheets, vipg):
 
 def test_tokenise_hides_typography(make_sheets):
     rewordings = {row["rewording"] for row in read_csv(make_sheets("--tokenise") / "sheet-1.csv")}
-    assert "two dogs are running ." in rewordings
+    assert {"two dogs are running .", "a tea-shop 's shut ."} <= rewordings
 
 
 @given(st.integers(1, 20), st.integers(1, 3), st.integers(0, 4), st.integers())
