@@ -19,7 +19,8 @@ class Baseline:
 
     def __call__(self, texts: list[str], batch_size: int) -> list[str]:
         """It is given its best chance: batches of like length, and no time for an output that runs on."""
-        order, outputs = sorted(range(len(texts)), key=lambda index: len(texts[index])), {}
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))
+        outputs: dict[int, str] = {}
         for start in range(0, len(texts), batch_size):
             batch = order[start : start + batch_size]
             prompts = [PROMPT.format(texts[index]) for index in batch]

@@ -47,7 +47,10 @@ def _as_input(caption: Caption) -> Any:
     """Payloads stay behind, since a table's may be of types that JSON can't save."""
     if not caption.spans:
         return caption.text
-    return {"text": caption.text, "spans": [{"start": span["start"], "end": span["end"]} for span in caption.spans]}
+    return {
+        "text": caption.text,
+        "spans": [{end: int(span[end]) for end in ("start", "end")} for span in caption.spans],
+    }
 
 
 def _paired(block: list[Row], found: list[Results]) -> Iterator[Reworded]:

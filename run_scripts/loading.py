@@ -18,7 +18,7 @@ def load_pipeline(model: str, device: str | None) -> Any:
     try:
         loaded = {"model": ViPGForParaphrase.from_pretrained(name), "processor": ViPGProcessor.from_pretrained(name)}
     except OSError as error:
-        if Path(name).exists():
+        if Path(name).exists() or type(error) is FileNotFoundError:  # The checkpoint has named the cause itself.
             raise
         raise OSError(
             f"The model {name} is not a folder or a shipped checkpoint ({', '.join(SHIPPED_CHECKPOINTS)}), "

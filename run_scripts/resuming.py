@@ -8,6 +8,7 @@ import errno
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -80,6 +81,10 @@ def resumable(output: Path, settings: Mapping[str, Any], restart: bool) -> Itera
             finally:
                 has_results = results.exists() and results.stat().st_size > 0
                 shutil.rmtree(draft.parent if has_results else folder, ignore_errors=True)
+    except KeyboardInterrupt:
+        if results.exists():
+            print(f"Stopped. The same command goes on from what is saved in {folder}.", file=sys.stderr)
+        raise
     except Timeout as error:
         raise OSError(f"Another run is writing {output}.") from error
     except OSError as error:

@@ -31,7 +31,8 @@ def find_dialect(head: list[str], options: ReadOptions, usual_delimiter: str) ->
     if not records:
         return Dialect(mark, None, ["text"], "text")
     width = _usual_width(records)
-    first = next(record for record in records if len(record.cells) == width)
+    fitting = [record for record in records if len(record.cells) == width]
+    first = next((record for record in fitting if _filled(record) > 1), fitting[0])
     is_guess = header is None and not options.no_header and not _has_reference(first)
     if is_guess:
         header = next((record for record in records if len(record.cells) >= width and _filled(record) > 1), first)
@@ -51,7 +52,7 @@ def is_table(head: list[str], column: str | None) -> bool:
     mark, header = _named_header(readings, column)
     if mark and header and len(header.cells) > 1 and not any(" " in cell.strip() for cell in header.cells):
         body = [record for record in readings[mark] if record.number > header.number]
-        if body and _usual_width(body) == len(header.cells):
+        if _usual_width(body) == len(header.cells) if body else " " not in header.text:
             return True
     for mark, records in readings.items():
         ends = [record.cells if mark == "\t" else record.cells[:1] for record in records if _filled(record) > 1]
@@ -121,7 +122,7 @@ def _regularity(records: list[Record]) -> tuple[bool, float]:
     if not records or (width := _usual_width(records)) == 1:
         return False, 0
     fitting = [record for record in records if len(record.cells) == width]
-    return _has_reference(fitting[0]), len(fitting) / len(records)
+    return 2 * sum(map(_has_reference, fitting)) >= len(fitting), len(fitting) / len(records)
 
 
 def _usual_width(records: list[Record]) -> int:

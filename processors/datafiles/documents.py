@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from processors.datafiles.rows import (
     outside_splits,
     with_cell,
 )
-from processors.datafiles.targets import line_writer
+from processors.datafiles.targets import open_bytes
 
 KARPATHY_TRAINING_SPLITS = ("train", "restval")
 
@@ -67,10 +67,21 @@ class Document(SingleFile):
             else:
                 yield Row(place, {"text": json_line(entry)}, original=entry).as_bad("not a JSON object.")
 
-    def _save(self, target: Path | None, **lists: list[Any]) -> None:
+    def _save(self, target: Path | None, **lists: Iterable[Any]) -> None:
+        """The document with these lists in place of its own, written a piece at a time to spare memory."""
         # As ASCII, since pycocotools opens a file in the locale's encoding.
-        with line_writer(target) as write:
-            write(json.dumps(self.document | lists))
+        with open_bytes(target) as file:
+            for index, (key, value) in enumerate(self.document.items()):
+                file.write(f"{', ' if index else '{'}{json.dumps(key)}: ".encode())
+                file.writelines(map(str.encode, _list_pieces(lists[key]) if key in lists else [json.dumps(value)]))
+            file.write(b"}\n")
+
+
+def _list_pieces(entries: Iterable[Any]) -> Iterator[str]:
+    yield "["
+    for index, entry in enumerate(entries):
+        yield f"{', ' if index else ''}{json.dumps(entry)}"
+    yield "]"
 
 
 class JsonList(Document):
@@ -94,15 +105,16 @@ class Coco(Document, Annotated):
             yield row if row.fault else object_row(row, self.options.column)
 
     def write(self, rows: Iterable[Reworded], target: Path | None) -> None:
+        self._save(target, annotations=chain(self.document["annotations"], self._added(rows)))
+
+    def _added(self, rows: Iterable[Reworded]) -> Iterator[dict[str, Any]]:
         ids = fresh_ids(annotation.get("id") for annotation in objects(self.document, "annotations"))
-        added = []
         for row, found in rows:
             for result in (result for results in found for result in changed(results)):
                 text = result["generated_text"]
                 changes = {row.key: [text] if isinstance(row.cell, list) else text}
                 changes |= {"spans": result["spans"]} if "spans" in result else {}
-                added.append(row.original | changes | {"id": next(ids), "source_id": row.fields.get("id")})
-        self._save(target, annotations=self.document["annotations"] + added)
+                yield row.original | changes | {"id": next(ids), "source_id": row.fields.get("id")}
 
 
 class Karpathy(Document, Annotated):
@@ -124,9 +136,11 @@ class Karpathy(Document, Annotated):
         return row.as_skipped(reason) if reason else with_cell(row)
 
     def write(self, rows: Iterable[Reworded], target: Path | None) -> None:
+        self._save(target, images=self._images(rows))
+
+    def _images(self, rows: Iterable[Reworded]) -> Iterator[Any]:
         sentences = (one for image in objects(self.document, "images") for one in objects(image, "sentences"))
         ids = fresh_ids(sentence.get("sentid") for sentence in sentences)
-        images = []
         for row, found in rows:
             image = row.original
             added = [
@@ -138,8 +152,7 @@ class Karpathy(Document, Annotated):
                 image = image | {"sentences": image["sentences"] + added}
                 if isinstance(image.get("sentids"), list):
                     image["sentids"] = image["sentids"] + [sentence["sentid"] for sentence in added]
-            images.append(image)
-        self._save(target, images=images)
+            yield image
 
 
 def _raw_text(sentence: dict[str, Any]) -> Any:

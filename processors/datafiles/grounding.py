@@ -9,7 +9,7 @@ from typing import Any
 from processors.datafiles.documents import Document, fresh_ids, objects
 from processors.datafiles.lines import JsonLines, json_line
 from processors.datafiles.origins import TextStyle
-from processors.datafiles.rows import Annotated, Caption, Reworded, Row, changed
+from processors.datafiles.rows import Annotated, Caption, Reworded, Row, changed, is_offset
 from processors.datafiles.targets import line_writer
 
 # tokens_positive, tokens_positive_eval, tokens_negative and so on.
@@ -27,9 +27,9 @@ def _map_ranges(value: Any, move: Move) -> Any:
         return value
     if not value or not all(type(item) in (int, float, str) for item in value):
         return [_map_ranges(item, move) for item in value]
-    if len(value) != 2 or not all(type(item) is int for item in value):
+    if len(value) != 2 or not all(map(is_offset, value)):
         raise ValueError(f"{value} is not a range of characters, as in [0, 5].")
-    return list(move((value[0], value[1])))
+    return list(move((int(value[0]), int(value[1]))))
 
 
 def _moved(entry: Mapping[str, Any], move: Move) -> dict[str, Any]:
@@ -152,7 +152,7 @@ def _positive(region: Mapping[str, Any]) -> list[Range]:
 
 
 def _phrases(region: Mapping[str, Any]) -> list[str]:
-    phrases = region["phrase"] if isinstance(region.get("phrase"), list) else [region.get("phrase")]
+    phrases: list[Any] = region["phrase"] if isinstance(region.get("phrase"), list) else [region.get("phrase")]
     if not all(isinstance(phrase, str) and phrase.strip() for phrase in phrases):
         raise ValueError("a region has neither tokens_positive nor a phrase.")
     return phrases

@@ -32,6 +32,7 @@ _DOCUMENTS: dict[str, Callable[[Origin, ReadOptions, Any], DataFile]] = {
     "mdetr": Mdetr,
 }
 _JSON_OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_JSON_LIST_OPENING = re.compile(r'\s*\[\s*\{\s*"')
 
 
 def open_data(name: str | Path, options: ReadOptions | None = None) -> DataFile:
@@ -93,18 +94,24 @@ def _format_of(origin: Origin, options: ReadOptions) -> str:
         raise ValueError(
             f"{origin.name}: cannot read {suffix} files. Use {', '.join(SUFFIXES)}, or name the format with --format."
         )
+    if SUFFIXES.get(suffix) == "jsonl" and _JSON_LIST_OPENING.match(_opening(origin)):
+        return "json"
     if SUFFIXES.get(suffix, "txt") != "txt":
         return SUFFIXES[suffix]
     with origin.open() as file:
         if file.read(5) == b"PAR1\x15":
             return "parquet"
-    head = origin.head()
-    if _JSON_OPENING.match("".join(line[:100] for line in head)):
+    if _JSON_OPENING.match(_opening(origin)):
         return "json"
+    head = origin.head()
     try:
         return "csv" if options.delimiter or options.no_header or is_table(head, options.column) else "txt"
     except ValueError as error:
         raise ValueError(f"{origin.name}: {error}") from error
+
+
+def _opening(origin: Origin) -> str:
+    return "".join(line[:100] for line in islice(filter(str.strip, origin.lines()), 3))
 
 
 def _is_object(line: str) -> bool:

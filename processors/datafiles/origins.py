@@ -42,7 +42,7 @@ class Origin:
 
     def digest(self) -> str:
         with self.open() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     def lines(self) -> Iterator[str]:
         """Each line with its line break, and without a byte-order mark."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from processors.datafiles.origins import Origin
 
@@ -142,19 +142,27 @@ def choose_column(columns: Sequence[str], chosen: str | None) -> str:
 
 def with_cell(row: Row) -> Row:
     """A table's row with the caption, or the list of captions, that is under its `key`, and any `spans`."""
-    cell, spans = row.cell, row.fields.get("spans")
+    cell = row.cell
+    spans: Any = row.fields.get("spans")
+    if not isinstance(spans, list | dict):  # An empty cell, or a column that only shares the name.
+        spans = None
     if isinstance(cell, str):
-        return row.holding([Caption(cell, spans if isinstance(spans, list | dict) else None)])
+        return row.holding([Caption(cell, spans)])
     if not isinstance(cell, list) or not all(text is None or isinstance(text, str) for text in cell):
         return row.as_bad(f"{row.key} is {'null' if cell is None else 'not a string or a list of strings'}.")
-    if spans and isinstance(spans, list | dict):
+    if spans:
         return row.as_bad(f"it has spans, so {row.key} must be one string.")
     return row.holding([Caption(text or "") for text in cell])
 
 
 def outside_splits(split: str, chosen: Sequence[str]) -> str:
     """Why a row of this split is left alone, if it is."""
-    return "" if split in chosen or "all" in chosen else f"the {split} {OUTSIDE_SPLITS}"
+    return "" if {split.strip().lower(), "all"} & {name.lower() for name in chosen} else f"the {split} {OUTSIDE_SPLITS}"
+
+
+def is_offset(value: Any) -> TypeGuard[float]:
+    """A whole number, which may have become 5.0 on its way through a data frame."""
+    return type(value) is int or (type(value) is float and value.is_integer())
 
 
 def _fault_in(caption: Caption) -> str:
@@ -170,6 +178,6 @@ def _fault_in(caption: Caption) -> str:
     if len(spans) > MAX_SPANS:
         return f"it has more than {MAX_SPANS:,} spans."
     for start, end in ((span.get("start"), span.get("end")) for span in spans):
-        if type(start) is not int or type(end) is not int or not 0 <= start < end <= len(text):
+        if not (is_offset(start) and is_offset(end) and 0 <= start < end <= len(text)):
             return f"the span from {start!r} to {end!r} is not a range of the text's {len(text)} characters."
     return ""

@@ -22,6 +22,7 @@ SAVED_FORMS = {
     "one-column.csv": 'caption\n"A dog runs, fast"\nA cat sits\n',
     "Flickr8k.token.txt": "a.jpg#0\tA dog runs, fast\na.jpg#1\tA cat sits\n",
     "results_20130124.token": "a.jpg#0\tA dog runs, fast\na.jpg#1\tA cat sits\n",
+    "titled.tsv": "Pets\t\n\na.jpg#0\tA dog runs, fast\na.jpg#1\tA cat sits\n",
     "kaggle.csv": "image_name| comment_number| comment\na.jpg| 0| A dog runs, fast\na.jpg| 1| A cat sits\n",
     "captions.txt": 'image,caption\na.jpg,"A dog runs, fast"\na.jpg,A cat sits\n',
     "open_clip.csv": "filepath\ttitle\n/a.jpg\tA dog runs, fast\n/b.jpg\tA cat sits\n",
@@ -32,7 +33,7 @@ SAVED_FORMS = {
 def texts(path, **options):
     rows = list(open_data(path, ReadOptions(**options)).rows())
     assert not [row.fault for row in rows if row.fault]
-    return [text for row in rows for text in row.texts]
+    return [text for row in rows for text in row.texts if text]
 
 
 @pytest.mark.parametrize("name", SAVED_FORMS)

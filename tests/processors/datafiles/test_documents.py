@@ -51,7 +51,7 @@ def test_coco_can_become_a_table_but_has_no_layout_of_columns(tmp_path):
 
 
 def test_karpathy_training_splits_gain_sentences_with_tokens_and_ids(tmp_path):
-    given = karpathy("train", "val", "restval", "test")
+    given = karpathy("Train", "val", "restval", "test")
     run = paraphrase("--input", save(tmp_path / "in.json", given))
     train, val, restval, test = json.loads(run.output)["images"]
     assert [val, test] == given["images"][1::2] and "1 unchanged, as the val split" in run.messages

@@ -19,7 +19,7 @@ def odvg(*regions, **fields):
 
 
 def test_spans_of_json_lines_move_with_their_payloads():
-    spans = [{"start": 2, "end": 5, "box": [1, 2]}, {"start": 0, "end": 5}, {"start": 2, "end": 5, "box": None}]
+    spans = [{"start": 2, "end": 5, "box": [1, 2]}, {"start": 0.0, "end": 5.0}, {"start": 2, "end": 5, "box": None}]
     data = json.dumps({"text": "A dog", "spans": spans}).encode()
     moved = [{"start": 6, "end": 11, "box": [1, 2]}, {"start": 4, "end": 11}, {"start": 6, "end": 11, "box": None}]
     assert paraphrase(stdin=data).rows[0]["paraphrases"][0]["spans"] == moved

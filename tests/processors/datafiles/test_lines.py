@@ -97,8 +97,9 @@ def test_no_text_in_any_row_is_an_error_that_lists_the_keys():
     assert "['id', 'alt']" in paraphrase(stdin=lines({"id": 1, "alt": "a"})).error
 
 
-def test_a_json_list_of_rows_comes_back_as_one(tmp_path):
-    file = save(tmp_path / "in.json", json.dumps([{"image": "a.jpg", "caption": "a"}], indent=2))
+@pytest.mark.parametrize("name", ["in.json", "misnamed.jsonl"])
+def test_a_json_list_of_rows_comes_back_as_one(name, tmp_path):
+    file = save(tmp_path / name, json.dumps([{"image": "a.jpg", "caption": "a"}], indent=2))
     assert json.loads(paraphrase("--input", file, "--layout", "list").output) == [
         {"image": "a.jpg", "caption": ["a", "See a"]}
     ]

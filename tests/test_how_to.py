@@ -1,0 +1,130 @@
+"""Runs each how-to page from top to bottom, on small stand-ins for the files that it names."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+from datasets import load_from_disk
+
+from tests import tiny
+from tests.file_runs import contents, paraphrase, save
+
+ROOT = Path(__file__).parent.parent
+PAGES = ROOT / "docs" / "how-to"
+ROWS = "".join(f"{json.dumps({'id': number, 'caption': text})}\n" for number, text in enumerate(tiny.TEXTS[:6]))
+
+
+def examples(name):
+    blocks = re.findall(r"```(bash|python)\n(.*?)```", (PAGES / name).read_text(encoding="utf-8"), re.DOTALL)
+    return [(language, code.replace("\\\n", "")) for language, code in blocks]
+
+
+def start_shell(command, **variables):
+    variables |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "PYTHONPATH": str(ROOT)}
+    environment = os.environ | variables | {"OMP_NUM_THREADS": "1"}
+    return subprocess.Popen(["bash", "-ec", command], env=environment, stderr=subprocess.PIPE, text=True)
+
+
+def finish(process):
+    messages = process.communicate(timeout=300)[1]
+    assert process.returncode == 0, messages
+    return messages
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture
+def follow(vipg, tmp_path, monkeypatch):
+    """Follows a page. `vipg` runs in this process, to spare its imports, with more flags for some subcommands."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, **more_flags):
+        # A module, as a script is, or else its functions would be pickled along with all that it imports.
+        monkeypatch.setitem(sys.modules, "example", module := ModuleType("example"))
+        names = vars(module)
+        for language, code in examples(name):
+            if language == "python":
+                exec(code, names)
+                continue
+            for command in code.splitlines() if "vipg " in code else [code]:
+                if command.startswith("vipg "):
+                    arguments = shlex.split(command)[1:]
+                    status, _, messages = vipg(*arguments, *more_flags.get(arguments[0], []))
+                    assert status == 0, messages
+                else:
+                    finish(start_shell(command))
+        return names
+
+    return run
+
+
+def test_augmenting_a_coco_file(follow, tmp_path):
+    texts = ["A dog is running on the beach.", "Two men in red shirts are fixing a bike."]
+    annotations = [{"id": number, "image_id": 1, "caption": text} for number, text in enumerate(texts)]
+    save(tmp_path / "captions_train2017.json", {"images": [{"id": 1}], "annotations": annotations})
+    save(
+        tmp_path / "dataset_coco.json", {"images": [{"split": "train", "sentences": [{"raw": texts[1], "sentid": 0}]}]}
+    )
+    assert {annotation["source_id"] for annotation in follow("coco.md")["added"]} == {0, 1}
+    assert "source_sentid" in (tmp_path / "dataset_coco_augmented.json").read_text()
+
+
+@pytest.mark.slow
+def test_dataset_map(follow):
+    names = follow("dataset-map.md")
+    assert all(names["augmented"]["changed"]) and len(names["captions"]) == 2
+    assert [captions[0] for captions in load_from_disk("captions-augmented")["caption"]] == names["dataset"]["caption"]
+
+
+def test_training_on_your_own_data(follow, photos, train_arguments, tmp_path):
+    shutil.copytree(photos, tmp_path / "photos")
+    follow("own-data.md", train=train_arguments[train_arguments.index("--recipe") :][:2])
+    assert (tmp_path / "augmented.csv").read_text().startswith("file_name,caption,paraphrase_1\ndog.png,")
+
+
+@pytest.mark.slow
+def test_two_processes_write_what_one_does(vipg, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "captions.jsonl", ROWS)
+    command = examples("several-gpus.md")[0][1].strip().replace("launch", f"launch --main_process_port {free_port()}")
+    assert "2 processes shared the work" in finish(start_shell(f"{command} --block-size 2 --device cpu"))
+    one = vipg("paraphrase", "--input", "captions.jsonl", "--block-size", 2, "--device", "cpu")[1]
+    assert (tmp_path / "augmented.jsonl").read_text() == one
+
+
+@pytest.mark.slow
+def test_a_second_machine_needs_no_files(tmp_path, monkeypatch):
+    command = examples("several-gpus.md")[1][1].strip().replace("29500", str(free_port()))
+    command = f"{command.replace('run_scripts.vipg_paraphrase', 'tests.file_runs')} --block-size 4"
+    machines = []
+    for rank, file in enumerate([tmp_path / "first/shards/0.jsonl", tmp_path / "second/empty/file"]):
+        monkeypatch.chdir(save(file, ROWS).parents[1])
+        machines.append(start_shell(command, MACHINE_RANK=str(rank), MAIN_HOST="127.0.0.1"))
+    assert "2 processes shared the work" in "".join(map(finish, machines))
+    one = paraphrase("--block-size", 4, stdin=ROWS.encode()).data
+    assert contents(tmp_path / "first/augmented") == {"0.jsonl": one}
+
+
+def test_links_lead_to_files():
+    links = [link for page in PAGES.glob("*.md") for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))]
+    assert links and not [link for link in links if not (PAGES / link).exists()]
+
+
+@pytest.mark.parametrize("page", ["files.md", "grounding.md", "speed.md"])
+def test_the_reference_pages_show_commands_that_parse(page, vipg, monkeypatch):
+    commands = [one for _, code in examples(f"../{page}") for one in re.findall(r"vipg ([^|\n]+)", code)]
+    parsed = []
+    for name in ("paraphrase", "benchmark", "benchmark_scale"):
+        monkeypatch.setattr(f"run_scripts.vipg_{name}.run", parsed.append)
+    assert [vipg(*shlex.split(command))[0] for command in commands] == [0] * len(parsed) != []
