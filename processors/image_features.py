@@ -40,7 +40,7 @@ def open_image(image: ImageInput | BinaryIO, name: str | None = None) -> Image.I
             return _as_seen(image)
         with Image.open(image) as opened:
             return _as_seen(opened)
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise OSError(f"Cannot read the image {name or image}: {error}") from error
 
 
@@ -59,6 +59,15 @@ def load_features(path: str | Path, grid: int | None = None) -> Tensor:
     return pool_patches(load_file(path)["features"].float(), grid)
 
 
+def _as_patch_rows(states: Tensor) -> Tensor:
+    """Any backbone's feature map as (batch, 1 + patches, width). Where it has no class token, the mean stands in."""
+    if states.ndim == 4:
+        states = states.flatten(2).transpose(1, 2)
+    count = math.isqrt(states.shape[1]) ** 2
+    summary = states.mean(1, keepdim=True) if count == states.shape[1] else states[:, :1]
+    return torch.cat([summary, states[:, -count:]], dim=1)
+
+
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
@@ -72,7 +81,7 @@ def _is_whole(path: Path) -> bool:
 
 
 class ImageFeatureCache:
-    """Runs a vision Transformer once for each picture. The backbone loads only if a picture is new.
+    """Runs a vision backbone once for each picture. The backbone loads only if a picture is new.
 
     A picture is known by its pixels, so a renamed file is found again and an edited one is not.
     """
@@ -105,7 +114,7 @@ class ImageFeatureCache:
     def _encode(self, pictures: dict[Path, Image.Image], device: str | torch.device) -> None:
         image_processor, model = self._encoder
         inputs = image_processor(list(pictures.values()), return_tensors="pt").to(device)
-        features = model.to(device)(**inputs).last_hidden_state.half().cpu()
+        features = _as_patch_rows(model.to(device)(**inputs).last_hidden_state).half().cpu()
         self.folder.mkdir(parents=True, exist_ok=True)
         # Written aside and renamed, so that a kill or a second process never leaves half a file.
         with tempfile.TemporaryDirectory(dir=self.folder) as aside:

@@ -1,0 +1,76 @@
+"""The settings of a VGP model. docs/vgp-model.md says what each one means."""
+
+from typing import Any
+
+from transformers import PreTrainedConfig
+
+from modeling_vgp.checkpoint_format import FORMAT_VERSION
+from processors.checkpoints import check_format_version
+
+CHOICES = {
+    "scorer": ("context", "cosine", "snn", "snn_image", "ensemble"),
+    "phrase_features": ("words", "wea", "fv", "fv_cca"),
+    "clustering": ("average_linkage", "affinity_propagation"),
+}
+
+
+def check_choice(setting: str, value: str) -> None:
+    if value not in CHOICES[setting]:
+        raise ValueError(f"{setting} must be one of {', '.join(CHOICES[setting])}, not {value!r}.")
+
+
+class VGPConfig(PreTrainedConfig):
+    """`scorer` is "context", which reads the captions' words, or one of the paper's, which read phrase features."""
+
+    model_type = "vgp"
+
+    format_version: int = FORMAT_VERSION
+
+    scorer: str = "context"
+    feature_size: int = 300
+    image_feature_size: int = 768
+
+    # The paper's scorers.
+    fusion_size: int = 512
+    mlp_size: int = 128
+    positive_share: float = 0.15
+
+    # The context scorer.
+    hidden_size: int = 160
+    pair_size: int = 64
+    num_hidden_layers: int = 3
+    num_attention_heads: int = 4
+    tuned_words: int = 3000
+    use_image: bool = True
+    dropout: float = 0.1
+    word_dropout: float = 0.02
+    grounding_weight: float = 0.2
+
+    # `VGPTrainer` tunes the last three on the validation split.
+    clustering: str = "average_linkage"
+    linkage_threshold: float = 0.5
+    preference: float = 50.0
+    pair_thresholds: dict[str, float] | None = None
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format_version(self.format_version, FORMAT_VERSION)
+        self.check_settings()
+        super().__post_init__(**kwargs)
+
+    @property
+    def needs_image(self) -> bool:
+        return self.scorer in ("snn_image", "ensemble")
+
+    @property
+    def takes_image(self) -> bool:
+        return self.needs_image or (self.scorer == "context" and self.use_image)
+
+    def check_settings(self) -> None:
+        check_choice("scorer", self.scorer)
+        check_choice("clustering", self.clustering)
+        if not 0 < self.positive_share < 1:
+            raise ValueError(f"positive_share must be between 0 and 1, not {self.positive_share}.")
+        if not 0 <= self.preference <= 100:
+            raise ValueError(f"preference is a percentile, from 0 to 100, not {self.preference}.")
+        if self.hidden_size % (2 * self.num_attention_heads):
+            raise ValueError(f"hidden_size must be a multiple of twice num_attention_heads, not {self.hidden_size}.")

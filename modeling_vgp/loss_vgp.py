@@ -1,0 +1,50 @@
+"""The losses. `labels` is (batch, phrases, phrases): 1 for a paraphrase, 0 for none, and -100 to leave a pair out."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from processors.phrase_features import box_coverage
+
+IGNORED_LABEL = -100
+
+
+def sample_pairs(labels: Tensor, positive_share: float) -> Tensor:
+    """Draw the largest set of a batch's pairs that has the paper's share of positives. Gives flat indices."""
+    upper = torch.ones_like(labels, dtype=torch.bool).triu(1)
+    positives, negatives = (((labels == label) & upper).flatten().nonzero()[:, 0] for label in (1, 0))
+    if len(positives) and len(negatives):
+        total = min(len(positives) / positive_share, len(negatives) / (1 - positive_share))
+        positives, negatives = (
+            indices[torch.randperm(len(indices))[: max(1, round(total * share))]]
+            for indices, share in ((positives, positive_share), (negatives, 1 - positive_share))
+        )
+    return torch.cat([positives, negatives])
+
+
+def sampled_pair_loss(logits: Tensor, labels: Tensor, positive_share: float) -> Tensor:
+    """`logits` is (scorers, batch, phrases, phrases), and each scorer learns alone."""
+    drawn = sample_pairs(labels, positive_share)
+    chosen = logits.flatten(1)[:, drawn]
+    targets = labels.flatten()[drawn].to(chosen.dtype).expand_as(chosen)
+    return binary_cross_entropy_with_logits(chosen, targets, reduction="sum") / max(1, len(drawn))
+
+
+def all_pairs_loss(logits: Tensor, labels: Tensor, phrase_mask: Tensor) -> Tensor:
+    """`logits` is (layers, batch, phrases, phrases). The last layer counts as much as the others together.
+
+    An image's sum is divided by its phrases, not its pairs: between ARI, a mean by image, and F, a mean by pair.
+    """
+    losses = binary_cross_entropy_with_logits(
+        logits, (labels == 1).to(logits.dtype).expand_as(logits), reduction="none"
+    )
+    counted = (labels != IGNORED_LABEL) & phrase_mask[:, :, None] & phrase_mask[:, None]
+    by_layer = ((losses * counted).sum((2, 3)) / phrase_mask.sum(1).clamp(min=1)).mean(1)
+    return (by_layer[-1] + by_layer[:-1].mean()) / 2
+
+
+def grounding_loss(attention: Tensor, boxes: Tensor) -> Tensor:
+    """How far each phrase's attention is from an even spread over its box, summed over the photos."""
+    target = box_coverage(boxes, attention.shape[-1])
+    divergence = (target.xlogy(target) - target * attention.clamp(min=1e-9).log()).sum((1, 2))
+    return (divergence / target.sum((1, 2)).clamp(min=1)).sum()

@@ -1,0 +1,1 @@
+"""`evaluate` modules, one a file, with figures from 0 to 100."""

@@ -1,0 +1,119 @@
+"""Visually grounded paraphrase extraction (Chu, Otani and Nakashima, 2018): the similarity s(i, j) of two phrases."""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+from transformers import initialization as init
+from transformers.utils import ModelOutput, can_return_tuple
+
+from modeling_vgp.configuration_vgp import VGPConfig
+from modeling_vgp.context_scorer import ContextScorer
+from modeling_vgp.loss_vgp import all_pairs_loss, grounding_loss, sampled_pair_loss
+from modeling_vgp.paper_scorers import SupervisedNN
+from modeling_vgp.phrase_pairs import cosines
+from processors.checkpoints import load_whole_model
+
+_MEMBERS = {"snn": ("snn",), "snn_image": ("snn_image",), "ensemble": ("snn", "snn_image")}
+
+
+@dataclass
+class VGPOutput(ModelOutput):
+    loss: Tensor | None = None
+    similarity: Tensor | None = None  # (batch, phrases, phrases): symmetric, and 1 on the diagonal
+    image_attention: Tensor | None = None  # (photos, phrases, patches)
+
+
+class VGPSimilarityModel(PreTrainedModel):
+    """Scores every pair of an image's phrases, with the scorer that `config.scorer` names."""
+
+    config: VGPConfig
+    base_model_prefix = "vgp"
+    main_input_name = "phrase_mask"
+    accepts_loss_kwargs = False
+
+    def __init__(self, config: VGPConfig) -> None:
+        config.check_settings()  # `from_pretrained` can change them after the config is made.
+        super().__init__(config)
+        self.context = ContextScorer(config) if config.scorer == "context" else None
+        members = _MEMBERS.get(config.scorer, ())
+        self.members = nn.ModuleDict({name: SupervisedNN(config, name == "snn_image") for name in members})
+        if config.scorer == "cosine":  # The library finds a model's device and type from its weights.
+            self.anchor = nn.Parameter(torch.zeros(1), requires_grad=False)
+        self.post_init()
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Embedding):
+            init.zeros_(module.weight)
+        elif isinstance(module, nn.Linear | nn.GRU | nn.LayerNorm):
+            module.reset_parameters()
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+        """As the library's, but a damaged checkpoint is an error, never a partly random model."""
+        return load_whole_model(super().from_pretrained, pretrained_model_name_or_path, *args, **kwargs)
+
+    @can_return_tuple
+    def forward(
+        self,
+        phrase_mask: Tensor,
+        phrase_features: Tensor | None = None,
+        input_ids: Tensor | None = None,
+        word_vectors: Tensor | None = None,
+        word_keys: Tensor | None = None,
+        caption_ids: Tensor | None = None,
+        phrase_spans: Tensor | None = None,
+        image_features: Tensor | None = None,
+        image_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        boxes: Tensor | None = None,
+    ) -> VGPOutput:
+        """Takes a batch from `VGPProcessor`, a row for each image.
+
+        Args:
+            phrase_mask: (batch, phrases), true for the real ones.
+            phrase_features: (batch, phrases, features), for the paper's scorers.
+            input_ids: (batch, words), an image's captions end to end. This and the next four are for "context".
+            word_vectors: (batch, words, features).
+            word_keys: (batch, words), equal for equal content words, and 0 for function words.
+            caption_ids: (batch, words), each word's caption, and -1 for padding.
+            phrase_spans: (batch, phrases, 2), the `[start, end)` of each phrase among the words.
+            image_features: (photos, patches, width), for the rows that have a photo.
+            image_mask: (batch,), true for those rows.
+            labels: (batch, phrases, phrases): 1 for a paraphrase, 0 for none, and -100 to leave a pair out.
+            boxes: (batch, phrases, 4), in fractions of the photo's sides, or zeros. Only the loss reads them.
+        """
+        if (word_vectors if self.context else phrase_features) is None:
+            raise ValueError(f"These inputs aren't for the {self.config.scorer} scorer. Use the model's own processor.")
+        if self.config.needs_image and (image_features is None or len(image_features) != len(phrase_mask)):
+            raise ValueError(f"The {self.config.scorer} scorer needs a photo for every row.")
+        loss = attention = None
+        if self.context:
+            text = (input_ids, word_vectors, word_keys, caption_ids, phrase_spans, phrase_mask)
+            logits, attention = self.context(*text, image_features, image_mask)
+            similarity = logits[-1].sigmoid()
+            if labels is not None:
+                loss = all_pairs_loss(logits, labels, phrase_mask)
+                if attention is not None and len(attention) and boxes is not None:
+                    loss = loss + self.config.grounding_weight * grounding_loss(attention, boxes[image_mask]) / len(
+                        boxes
+                    )
+        elif self.members:
+            by_member, attentions = zip(
+                *(m(phrase_features, image_features) for m in self.members.values()), strict=True
+            )
+            logits, attention = torch.stack(by_member), attentions[-1]
+            similarity = logits.sigmoid().mean(0)
+            if labels is not None:
+                loss = sampled_pair_loss(logits, labels, self.config.positive_share)
+        else:
+            assert phrase_features is not None
+            similarity = cosines(phrase_features)
+            similarity = (similarity + similarity.mT) / 2  # A matrix product can differ in the last bit.
+        itself = torch.eye(similarity.shape[1], dtype=torch.bool, device=similarity.device)
+        similarity = similarity.masked_fill(itself, 1) * (phrase_mask[:, :, None] & phrase_mask[:, None])
+        has_attention = attention is not None and len(attention) > 0
+        return VGPOutput(loss=loss, similarity=similarity, image_attention=attention if has_attention else None)

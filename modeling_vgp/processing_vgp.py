@@ -1,0 +1,223 @@
+"""An image's captions, phrases and photo to the model's inputs."""
+
+import copy
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+from huggingface_hub import snapshot_download
+from PIL import Image
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from transformers import BatchFeature, ProcessorMixin
+from transformers.utils import PROCESSOR_NAME
+
+from modeling_vgp.checkpoint_format import FORMAT_VERSION
+from modeling_vgp.configuration_vgp import VGPConfig, check_choice
+from processors.checkpoints import HUB_OPTIONS, check_folder, check_format_version
+from processors.image_features import ImageFeatureCache, ImageInput, load_features
+from processors.phrase_features import fisher_vectors, phrase_words, word_embedding_average
+from processors.phrase_finder import PhraseFinder
+from processors.phrases import Span, check_captions, check_spans, covered_words, is_content_word
+from processors.word_vectors import PADDING, WordVectors
+from processors.words import find_words
+
+FITTED_FILE = "phrase_features.safetensors"
+_WORD_INPUTS = {"input_ids": PADDING, "word_keys": 0, "caption_ids": -1, "phrase_spans": (0, 1)}
+
+
+def padded(rows: Sequence[Sequence[Any]], fill: Any) -> Tensor:
+    """Rows of any length, even none, as one tensor of the type of `fill`."""
+    batch = np.full((len(rows), max(1, *map(len, rows)), *np.shape(fill)), fill)
+    for index, row in enumerate(rows):
+        if len(row):
+            batch[index, : len(row)] = row
+    return torch.from_numpy(batch)
+
+
+class VGPProcessor(ProcessorMixin):
+    """Finds phrases, and makes word vectors or phrase features from text, and frozen backbone features from photos.
+
+    Args:
+        finder: The phrase finder, which also holds the word vectors. Both are saved with the processor.
+        phrase_features: "words" for the context scorer, or the paper's "wea", "fv" or "fv_cca".
+        fitted: The mixture of "fv", and the projection of "fv_cca". `vgp train` fits them.
+        image_backbone: A vision model with a square feature map.
+        image_grid: Average the patches down to this many a side. `None` keeps them all.
+        feature_cache_dir: Where image features are kept. It belongs to the machine, and isn't saved.
+    """
+
+    # `Trainer` asks every processor's tokenizer for its special tokens. Whole words need none.
+    tokenizer = SimpleNamespace(bos_token_id=None, eos_token_id=None, pad_token_id=None)
+
+    def __init__(
+        self,
+        finder: PhraseFinder,
+        phrase_features: str = "words",
+        fitted: Mapping[str, Tensor] | None = None,
+        image_backbone: str = "google/vit-base-patch16-224-in21k",
+        image_grid: int | None = None,
+        feature_cache_dir: str | Path | None = None,
+        format_version: int = FORMAT_VERSION,
+    ) -> None:
+        check_format_version(format_version, FORMAT_VERSION)
+        check_choice("phrase_features", phrase_features)
+        super().__init__()
+        self.finder = finder
+        self.phrase_features = phrase_features
+        self.fitted = dict(fitted or {})
+        self.image_backbone = image_backbone
+        self.image_grid = image_grid
+        self.format_version = format_version
+        self._feature_cache = ImageFeatureCache(image_backbone, feature_cache_dir)
+
+    @property
+    def vectors(self) -> WordVectors:
+        return self.finder.vectors
+
+    @property
+    def feature_size(self) -> int:
+        """What the model's `feature_size` must be."""
+        if self.phrase_features in ("words", "wea"):
+            return self.vectors.width
+        if ("means" if self.phrase_features == "fv" else "projection") not in self.fitted:
+            raise ValueError(f"The processor's {self.phrase_features} features aren't fitted. `vgp train` fits them.")
+        return 2 * self.fitted["means"].numel() if self.phrase_features == "fv" else self.fitted["projection"].shape[1]
+
+    @property
+    def model_input_names(self) -> list[str]:
+        text = [*_WORD_INPUTS, "word_vectors"] if self.phrase_features == "words" else ["phrase_features"]
+        return [*text, "phrase_mask", "image_features", "image_mask"]
+
+    def __call__(
+        self,
+        captions: Sequence[str] | Sequence[Sequence[str]],
+        images: ImageInput | Sequence[ImageInput | None] | None = None,
+        *,
+        phrases: Sequence[Any] | None = None,
+        return_tensors: str = "pt",
+    ) -> BatchFeature:
+        """A batch of PyTorch tensors for the model, with the phrases in the order given or found.
+
+        Args:
+            captions: One image's captions, or a list of those for each image.
+            images: A path or a PIL image, or one or `None` for each image.
+            phrases: For each caption, `[start, end)` character offsets. Without it, `find_phrases` finds them.
+        """
+        if return_tensors != "pt":
+            raise ValueError(f"return_tensors must be 'pt', not {return_tensors!r}.")
+        single = not len(captions) or isinstance(captions[0], str)
+        texts = [check_captions(row) for row in ([captions] if single else captions)]
+        given = list(map(self.find_phrases, texts)) if phrases is None else [phrases] if single else phrases
+        photos = [images] if isinstance(images, str | os.PathLike | Image.Image) else images or [None] * len(texts)
+        if not len(texts) == len(given) == len(photos):
+            raise ValueError(
+                f"Got the captions of {len(texts)} images, {len(given)} phrase lists, {len(photos)} photos."
+            )
+        files = iter(self.cache_images(photo for photo in photos if photo is not None))
+        rows = [
+            self.encode(row, check_spans(row, spans)) | {"feature_file": None if photo is None else next(files)}
+            for row, spans, photo in zip(texts, given, photos, strict=True)
+        ]
+        return BatchFeature(self.collate(rows))
+
+    def find_phrases(self, captions: Sequence[str]) -> list[list[Span]]:
+        """For each caption, the `[start, end)` character offsets of its phrases."""
+        return self.finder.find(check_captions(captions))
+
+    def encode(self, captions: Sequence[str], phrases: Sequence[Sequence[Span]]) -> dict[str, Any]:
+        """One image's text as unpadded lists. A caption with no phrase is left out, as nothing would read it."""
+        row: dict[str, list[Any]] = {name: [] for name in _WORD_INPUTS}
+        keys: dict[str, int] = {}
+        for index, (caption, spans) in enumerate(zip(captions, phrases, strict=True)):
+            matches = list(find_words(caption)) if spans else []
+            words, places = [match[0].lower() for match in matches], [match.span() for match in matches]
+            before = len(row["input_ids"])
+            row["phrase_spans"] += [[before + at for at in covered_words(places, span)] for span in spans]
+            row["input_ids"] += map(self.vectors.row, words)
+            row["word_keys"] += [keys.setdefault(word, len(keys) + 1) if is_content_word(word) else 0 for word in words]
+            row["caption_ids"] += [index] * len(words)
+        return row
+
+    def cache_images(self, images: Iterable[ImageInput], device: str | torch.device = "cpu") -> list[Path]:
+        """The file that holds each photo's features. Photos that aren't in the cache are encoded first."""
+        return self._feature_cache.paths(images, device)
+
+    def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Tensor]:
+        """A batch, from rows of `encode`, each with the `feature_file` from `cache_images` if it has a photo."""
+        batch = {name: padded([row[name] for row in rows], fill) for name, fill in _WORD_INPUTS.items()}
+        batch["caption_ids"][:, 0].clamp_(min=0)  # A row with no phrase still needs a word to read.
+        vectors = torch.nn.functional.embedding(batch["input_ids"], self.vectors.table)
+        if self.phrase_features == "words":
+            batch["word_vectors"] = vectors
+        else:
+            members = phrase_words(batch["phrase_spans"], batch["word_keys"])[1]
+            batch = {"phrase_features": self._pool(vectors, members)}
+        batch["phrase_mask"] = padded([[True] * len(row["phrase_spans"]) for row in rows], False)
+        if files := [row["feature_file"] for row in rows if row.get("feature_file")]:
+            batch["image_features"] = torch.stack([load_features(file, self.image_grid)[1:] for file in files])
+            batch["image_mask"] = torch.tensor([bool(row.get("feature_file")) for row in rows])
+        return batch
+
+    def check_fits(self, config: VGPConfig) -> None:
+        """Raise an error if a model with this config would misread our output."""
+        if (self.phrase_features == "words") != (config.scorer == "context"):
+            raise ValueError(f"The {config.scorer} scorer cannot read the phrase_features {self.phrase_features!r}.")
+        if self.feature_size != config.feature_size:
+            raise ValueError(
+                f"The processor gives {self.feature_size} features, not the model's {config.feature_size}."
+            )
+
+    def to_dict(self) -> dict[str, Any]:
+        settings = copy.copy(self)
+        del settings.finder, settings.fitted, settings._feature_cache
+        return ProcessorMixin.to_dict(settings)
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> Any:
+        folder = Path(save_directory)
+        if kwargs.pop("push_to_hub", False):  # The library would upload only the files that it wrote itself.
+            self.save_pretrained(folder)
+            return self.push_to_hub(kwargs.pop("repo_id", folder.name), **kwargs)
+        files = super().save_pretrained(str(folder), **kwargs)
+        self.vectors.save(folder)
+        self.finder.save(folder)
+        if self.phrase_features in ("fv", "fv_cca"):
+            save_file({name: values.contiguous() for name, values in self.fitted.items()}, folder / FITTED_FILE)
+        return files
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "VGPProcessor":
+        """A keyword, such as `feature_cache_dir`, replaces the saved setting."""
+        name, subfolder = pretrained_model_name_or_path, kwargs.get("subfolder", "")
+        check_folder(name, PROCESSOR_NAME, subfolder)
+        saved, _ = cls.get_processor_dict(name, **kwargs)
+        # Before anything else is read, since a newer format may keep it elsewhere.
+        check_format_version(saved.get("format_version"), FORMAT_VERSION)
+        if "phrase_features" not in saved:
+            raise ValueError(f"{name} is not a VGP checkpoint.")
+        hub = {option: kwargs[option] for option in HUB_OPTIONS if option in kwargs}
+        wanted = [Path(subfolder, pattern).as_posix() for pattern in ("word*", "phrase_*")]
+        root = name if Path(name).is_dir() else snapshot_download(str(name), allow_patterns=wanted, **hub)
+        folder = Path(root, subfolder)
+        try:
+            finder = PhraseFinder.load(folder, WordVectors.load(folder))
+            fitted = load_file(folder / FITTED_FILE) if saved["phrase_features"] in ("fv", "fv_cca") else None
+        except (OSError, SafetensorError, ValueError, KeyError, RuntimeError) as error:
+            raise OSError(f"The checkpoint {name} is corrupt: its processor cannot be read ({error}).") from error
+        settings = saved | kwargs
+        names = ("phrase_features", "image_backbone", "image_grid", "feature_cache_dir")
+        return cls(finder, fitted=fitted, **{setting: settings[setting] for setting in names if setting in settings})
+
+    def _pool(self, vectors: Tensor, members: Tensor) -> Tensor:
+        if self.phrase_features == "wea":
+            return word_embedding_average(vectors, members)
+        features = fisher_vectors(vectors, members, self.fitted)
+        if self.phrase_features == "fv":
+            return features
+        # Two phrases of unknown words would otherwise both be minus the centre, and look alike.
+        return (features - self.fitted["centre"]) @ self.fitted["projection"] * features.any(-1, keepdim=True)

@@ -1,0 +1,90 @@
+"""`Trainer`, for images whose phrases are marked."""
+
+import copy
+from functools import partial
+from typing import Any
+
+from datasets import Dataset
+from transformers import TrainingArguments
+
+from modeling_vgp.evaluation import GoldImage, pair_scores, tune
+from modeling_vgp.metrics.ari import mean_ari
+from modeling_vgp.metrics.pairwise import best_threshold
+from modeling_vgp.modeling_vgp import VGPSimilarityModel
+from modeling_vgp.processing_vgp import VGPProcessor
+from modeling_vgp.scoring import Scores, score_images
+from modeling_vgp.training_data import collate_with_labels, encode_table, gold_images, rows_for, thin_phrases
+from processors.training_runs import ResumingTrainer
+
+
+class VGPTrainer(ResumingTrainer):
+    """Trains a scorer on whole images, and then tunes its thresholds and its preference on `eval_dataset`.
+
+    Both data sets have the columns `captions`, `phrases` and `chains`, and may have `boxes` and `image`. Evaluation
+    reports `f1` at the best threshold, which picks the best checkpoint, and `ari` at the config's own setting.
+    """
+
+    processing_class: VGPProcessor
+
+    def __init__(
+        self,
+        model: VGPSimilarityModel,
+        args: TrainingArguments | None = None,
+        *,
+        processing_class: VGPProcessor,
+        train_dataset: Dataset | None = None,
+        eval_dataset: Dataset | None = None,
+        **kwargs: Any,
+    ) -> None:
+        processing_class.check_fits(model.config)
+        args = copy.copy(args) if args else TrainingArguments()
+        args.remove_unused_columns = False  # The collator makes the model's inputs from other columns.
+        args._n_gpu = min(args.n_gpu, 1)  # `DataParallel` would part rows from their photos. Launch a process a GPU.
+        if eval_dataset is not None and args.metric_for_best_model in (None, "loss"):
+            args.metric_for_best_model, args.greater_is_better = "f1", True
+        kwargs.setdefault("data_collator", partial(collate_with_labels, processing_class))
+        data = {"train_dataset": train_dataset, "eval_dataset": eval_dataset}
+        super().__init__(model, args, processing_class=processing_class, **data, **kwargs)
+        if train_dataset is not None and "input_ids" not in train_dataset.column_names:
+            self.train_dataset = encode_table(self._usable(train_dataset), processing_class)
+        self._validation = None if eval_dataset is None else gold_images(self._usable(eval_dataset))
+
+    def train(self, *args: Any, **kwargs: Any) -> Any:
+        if self.model.config.scorer == "cosine":
+            raise ValueError("The cosine scorer has no weights to train. Call `tune` for its thresholds.")
+        result = super().train(*args, **kwargs)
+        if self._validation is not None:
+            self.tune()
+        return result
+
+    def tune(self) -> None:
+        """Set the config's thresholds and its preference to those that do best on `eval_dataset`."""
+        tune(self.model.config, *self._score(None))
+
+    def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
+        """Each process scores every image, which takes seconds, so there are no ragged results to gather."""
+        gold, scores = self._score(eval_dataset)
+        firsts = [image.first_mentions() for image in gold]
+        found = [each.clusters(self.model.config)[mask] for each, mask in zip(scores, firsts, strict=True)]
+        truth = [image.clusters[mask] for image, mask in zip(gold, firsts, strict=True)]
+        figures = {"f1": best_threshold(*pair_scores(gold, scores))[1], "ari": mean_ari(found, truth) or 0.0}
+        metrics = {f"{metric_key_prefix}_{name}": value for name, value in figures.items()}
+        self.log(metrics)
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        # Drawn here, not in the collator, which runs ahead of the random state that a checkpoint saves.
+        if "scored" in inputs and model.training:
+            inputs = inputs | {"phrase_mask": thin_phrases(inputs)}
+        return super().compute_loss(model, {k: v for k, v in inputs.items() if k != "scored"}, *args, **kwargs)
+
+    def _usable(self, table: Dataset) -> Dataset:
+        return rows_for(self.model.config, table, self.processing_class, self.args.distributed_state, strict=True)
+
+    def _score(self, table: Dataset | None) -> tuple[list[GoldImage], list[Scores]]:
+        gold = self._validation if table is None else gold_images(self._usable(table))
+        if not gold:
+            raise ValueError("There is no image to validate on.")
+        images, size = [each.image for each in gold], self.args.per_device_eval_batch_size
+        return gold, score_images(self.model.eval(), self.processing_class, images, size)

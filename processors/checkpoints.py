@@ -1,0 +1,55 @@
+"""The checks that any model's checkpoint gets before it opens, and how its weights are stored."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+from transformers.utils import CONFIG_NAME
+
+HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
+
+
+def check_format_version(version: object, newest: int) -> None:
+    if not isinstance(version, int) or version < 1:
+        raise ValueError(f"This checkpoint is corrupt: its format_version is {version!r}.")
+    if version > newest:
+        raise ValueError(
+            f"This checkpoint has format version {version}, which is newer than this release reads "
+            f"({newest}). Upgrade the vipg package."
+        )
+
+
+def check_folder(name: str | os.PathLike[str], required_file: str, subfolder: str = "") -> None:
+    """Name a missing folder as one. Left alone, the library calls it a malformed Hub id."""
+    path = Path(name)
+    if path.is_dir():
+        if not (path / subfolder / required_file).is_file():
+            raise FileNotFoundError(f"{path / subfolder} is not a whole checkpoint: {required_file} is missing.")
+    elif path.exists():
+        raise NotADirectoryError(f"{name} is a file. Give the checkpoint's folder.")
+    elif isinstance(name, os.PathLike) or path.is_absolute() or name.startswith((".", "~")) or len(path.parts) > 2:
+        raise FileNotFoundError(f"The checkpoint folder {name} does not exist.")
+
+
+def load_whole_model(load: Callable[..., Any], name: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
+    """Call the library's `from_pretrained`, but make a damaged checkpoint an error, never a partly random model."""
+    check_folder(name, CONFIG_NAME, kwargs.get("subfolder", ""))
+    wants_report = kwargs.pop("output_loading_info", False)
+    try:
+        model, report = load(name, *args, output_loading_info=True, **kwargs)
+    except SafetensorError as error:
+        raise OSError(f"The checkpoint {name} is corrupt: its weights cannot be read ({error}).") from error
+    except RuntimeError as error:
+        if "mismatched" not in str(error):
+            raise
+        raise OSError(f"The checkpoint {name} is corrupt: its weights don't fit {CONFIG_NAME}.") from error
+    if missing := sorted(report["missing_keys"]):
+        raise OSError(f"The checkpoint {name} is corrupt: {len(missing)} weights are missing, as {missing[0]}.")
+    return (model, report) if wants_report else model
+
+
+def save_as_float16(model: Any, folder: Path) -> None:
+    """Stored as float16, which halves the size, but marked to load as float32, which a CPU runs far faster."""
+    model.save_pretrained(folder, state_dict={name: weights.half() for name, weights in model.state_dict().items()})

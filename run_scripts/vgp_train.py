@@ -1,0 +1,55 @@
+"""Train an extractor on captions whose phrases are marked. The same command resumes a run that was stopped."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from run_scripts.command_line import positive, run_alone
+from run_scripts.vgp_options import add_annotated_data, add_recipe_changes, read_splits
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_annotated_data(parser)
+    parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="where to save the model")
+    parser.add_argument("--recipe", default="default", help="default, cosine, snn, snn-image, or a TOML file")
+    add_recipe_changes(parser)
+    parser.add_argument("--max-steps", type=positive, metavar="N", help="train for N steps, whatever the recipe says")
+    parser.add_argument("--seed", type=int)
+    parser.add_argument(
+        "--vectors",
+        metavar="PIPELINE",
+        help="take word vectors from this spaCy pipeline, and train a new phrase finder (default: the shipped ones)",
+    )
+    parser.add_argument("--strict", action="store_true", help="stop at an unreadable photo, rather than do without it")
+
+
+def recipe_for_this_machine(name: str, changes: Sequence[str]) -> Any:
+    import torch
+
+    from modeling_vgp.recipe import load_recipe
+
+    recipe = load_recipe(name, changes)
+    # Unless told that they are on CPUs, launched processes each train alone.
+    recipe["training"].setdefault("use_cpu", not torch.accelerator.is_available())
+    return recipe
+
+
+def run(options: argparse.Namespace) -> None:
+    from accelerate import PartialState
+
+    from modeling_vgp.training_run import run_recipe
+
+    flags = {"max_steps": options.max_steps, "seed": options.seed}
+    changes = [f"training.{name}={value}" for name, value in flags.items() if value is not None]
+    recipe = recipe_for_this_machine(options.recipe, options.set + changes)
+    train, validation = read_splits(options, ["train"], ["validation"])
+    data = {"train": train} | ({} if validation is None else {"validation": validation})
+    run_recipe(recipe, data, options.output, options.vectors, strict=options.strict)
+    if PartialState().is_main_process:
+        print(f"The model is in {options.output}.", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(run_alone("vgp train", __doc__, add_arguments, run))
