@@ -1,10 +1,11 @@
 """Combines edits into drafts, each about as far from the source as `diversity` asks."""
 
+import math
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import geometric_mean
+from functools import lru_cache
 
 from processors.fact_sequence import Slot
 from processors.restyle import (
@@ -70,8 +71,9 @@ class Draft:
         return [word for slot in self.slots for word in slot.choices[0].split()]
 
 
-def _runs(words: Sequence[str], length: int) -> Counter[tuple[str, ...]]:
-    return Counter(zip(*(words[at:] for at in range(length)), strict=False))
+@lru_cache(maxsize=64)  # A source is compared with each of its drafts.
+def _runs(words: tuple[str, ...]) -> list[set[tuple[str, ...]]]:
+    return [set(zip(*(words[at:] for at in range(length)), strict=False)) for length in range(1, 5)]
 
 
 def overlap(words: Sequence[str], source: Sequence[str]) -> float:
@@ -80,8 +82,8 @@ def overlap(words: Sequence[str], source: Sequence[str]) -> float:
     >>> overlap("a dog runs".split(), "a dog runs".split())
     1.0
     """
-    pairs = ((_runs([*words, "."], length), _runs([*source, "."], length)) for length in range(1, 5))
-    return geometric_mean(((ours & theirs).total() + 0.5) / (ours.total() + 0.5) for ours, theirs in pairs)
+    pairs = zip(_runs((*words, ".")), _runs((*source, ".")), strict=True)
+    return math.pow(math.prod((len(ours & theirs) + 0.5) / (len(ours) + 0.5) for ours, theirs in pairs), 1 / 4)
 
 
 def _boldness(diversity: float) -> float:

@@ -29,14 +29,16 @@ def test_the_auto_classes_open_the_default_checkpoint():
         assert isinstance(auto_class.from_pretrained(DEFAULT_CHECKPOINT), ViPGForParaphrase)
 
 
-def test_the_shipped_checkpoint_is_float16_on_disk_and_float32_in_memory(paraphrase):
-    stored = load_file(Path(PAPER_CHECKPOINT) / "model.safetensors")
+@pytest.mark.parametrize("checkpoint", [PAPER_CHECKPOINT, DEFAULT_CHECKPOINT], ids=["paper", "default"])
+def test_a_shipped_checkpoint_is_float16_on_disk_and_float32_in_memory(checkpoint):
+    stored = load_file(Path(checkpoint) / "model.safetensors")
     assert {weights.dtype for weights in stored.values()} == {torch.float16}
-    assert paraphrase.model.dtype == torch.float32
+    assert ViPGForParaphrase.from_pretrained(checkpoint).dtype == torch.float32
 
 
-def test_the_shipped_checkpoint_is_small_and_holds_no_pickle():
-    files = [file for file in Path(PAPER_CHECKPOINT).rglob("*") if file.is_file()]
+@pytest.mark.parametrize("checkpoint", [PAPER_CHECKPOINT, DEFAULT_CHECKPOINT], ids=["paper", "default"])
+def test_a_shipped_checkpoint_is_small_and_holds_no_pickle(checkpoint):
+    files = [file for file in Path(checkpoint).rglob("*") if file.is_file()]
     assert sum(file.stat().st_size for file in files) < 22e6
     assert not {file.suffix for file in files} & {".pt", ".pth", ".pkl"}
     for data in (file.read_bytes() for file in files):

@@ -27,7 +27,7 @@ def test_the_default_model_loads_quietly_and_rewords(caplog, monkeypatch):
     assert list(result) == ["generated_text", "score", "changed", "reason"]
     assert result["changed"] and result["reason"] == ""
     assert result["generated_text"] != TEXT
-    assert "men" in result["generated_text"].lower() and "bike" in result["generated_text"]
+    assert "red shirts" in result["generated_text"]
 
 
 @pytest.mark.parametrize("options", [{}, {"do_sample": True, "seed": 0}], ids=str)

@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -71,3 +72,17 @@ def test_a_tagger_is_trained_and_its_agreement_reported(vipg, coco_file, tmp_pat
     assert status == 0, error
     assert "2 held-out captions" in report and "lower-cased" in report
     assert load_tagger(tmp_path).pipe_names == load_tagger(teacher).pipe_names
+
+
+def test_a_facts_model_learns_from_captions_with_and_without_photos(vipg, train_arguments, photos, tmp_path):
+    rows = [
+        {"image": f"{name}.png" if name in ("dog", "cat", "men") else None, "caption": captions}
+        for name, captions in tiny.CAPTIONS.items()
+    ]
+    (tmp_path / "some.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    changes = ["--data", tmp_path / "some.jsonl", "--set", "model.object_scope=facts"]
+    status, _, error = vipg(*train_arguments, *changes, "--output", tmp_path / "model")
+    assert status == 0, error
+    assert "Trained on 10 captions" in error
+    assert "| Step | Loss |" in (tmp_path / "model/README.md").read_text()
+    assert vipg("paraphrase", "--model", tmp_path / "model", "--diversity", 1, "A dog is chasing a ball.")[0] == 0

@@ -1,0 +1,124 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from modeling_vipg import DEFAULT_CHECKPOINT, ViPGProcessor
+from processors.fact_sequence import FactSequence, own_slots
+from processors.lexicon import Entry, Lexicon
+from processors.parsed_sentence import parse_sentences
+from processors.restyle.edits import apply_edits
+from processors.restyle.planner import RULES, Draft, plan_drafts
+from processors.restyle.reading import Reading
+from processors.restyle.writing import write
+from processors.typed_text import cut_pieces
+from processors.words import join_words
+
+
+@pytest.fixture(scope="module")
+def read():
+    processor = ViPGProcessor.from_pretrained(DEFAULT_CHECKPOINT)
+
+    def reading(text, lexicon=processor.lexicon):
+        return Reading(parse_sentences(processor.tagger, [text])[0], processor.usage, lexicon)
+
+    return reading
+
+
+def single_edits(reading):
+    drafts = (Draft(apply_edits(reading.own, [edit]), [edit]) for rule in RULES for edit in rule(reading))
+    return {join_words(draft.words) for draft in drafts}
+
+
+@pytest.mark.parametrize(
+    ("source", "styled"),
+    [
+        ("Two men are fixing a fence.", "two men fix a fence"),
+        ("A girl sings and dances.", "a girl is singing and dancing"),
+        ("A dog runs.", "a dog is running"),
+        ("A lighthouse glows at dusk.", "a lighthouse is glowing at dusk"),
+        ("A man reads a newspaper and drinks coffee.", "a man is reading a newspaper and drinking coffee"),
+        ("A boy holding a kite.", "a boy holds a kite"),
+        ("A truck parked on a bridge.", "a truck is parked on a bridge"),
+        ("A cat is sleeping on a rug.", "there is a cat sleeping on a rug"),
+        ("There are two dogs running.", "two dogs are running"),
+        ("A dog is chasing two goats.", "two goats are being chased by a dog"),
+        ("A cart is pulled by two horses.", "two horses pull a cart"),
+        ("A woman hands a cup to a boy.", "a woman hands a boy a cup"),
+        ("A man sits on a step reading a map.", "sitting on a step, a man is reading a map"),
+        ("A man sits on a step reading a map.", "a man is reading a map while sitting on a step"),
+        ("A girl smiles while holding a frog.", "a girl is smiling as she holds a frog"),
+        ("A man cooks while a dog watches.", "a man cooks as a dog watches"),
+        ("A girl who is holding a frog smiles.", "a girl holding a frog smiles"),
+        ("A boy flies a kite in a park.", "in a park, a boy flies a kite"),
+        ("A lamp stands on a desk.", "on a desk stands a lamp"),
+        ("A woman in a green coat waits.", "a woman dressed in a green coat waits"),
+        ("A boy sits on the shoulders of a man.", "a boy sits on a man's shoulders"),
+        ("A bearded man smiles.", "a man with a beard smiles"),
+        ("A girl with red hair smiles.", "a red-haired girl smiles"),
+        ("A man wears a red cap and blue jeans.", "a man wears blue jeans and a red cap"),
+        ("A brown and white dog runs.", "a white and brown dog runs"),
+        ("Two dogs are running.", "a pair of dogs are running"),
+        ("Three kids ride bikes.", "three children ride bikes"),
+        ("An old man walks down a street.", "an old man walks along a street"),
+    ],
+)
+def test_a_style_is_offered(read, source, styled):
+    assert styled in single_edits(read(source))
+
+
+@pytest.mark.parametrize(
+    ("source", "never"),
+    [
+        ("A man sits on a bench.", "on a bench, "),
+        ("A man wears a red shirt and hat.", "hat and"),
+        ("A box contains three apples.", "containing"),
+        ("A girl jumps and catches a ball.", "while"),
+        ("A boy throws a stone in the lake.", "in the lake, "),
+        ("A man takes a photo of a woman in a park.", "in a park, "),
+        ("A man is holding a woman's hand while she walks.", "while walking"),
+        ("A man playing a guitar and a woman wearing a glove.", "plays"),
+        ("A street performer juggles.", "road performer"),
+        ("An empty street at night.", "is at"),
+        ("A giant panda eats.", "huge"),
+        ("A man is fixing his tie.", "repair"),
+        ("A boy almost falls off a wall.", "is falling"),
+        ("A room is filled with chairs.", "fulled"),
+        ("A man wearing no shirt runs.", "in no shirt"),
+        ("A man in tan pants and sandals is sitting.", "there are"),
+        ("No one sits on a bench in the park.", "in the park, "),
+        ("A black and white photo of a dog.", "white and black"),
+        ("A Big Dog Bakery van is parked on a hill.", "large"),
+    ],
+)
+def test_a_wrong_or_odd_style_is_not(read, source, never):
+    assert not [styled for styled in single_edits(read(source)) if never in styled]
+
+
+def test_the_model_reads_facts_without_their_style(read):
+    def sequence(text):
+        sentence = read(text).sentence
+        return str(FactSequence.of(own_slots(sentence), sentence.stop))
+
+    assert sequence("An old man in a coat is riding.") == "<POS_DICT> old man <WEARS> coat <BE> <ING> ride . <END>"
+    assert sequence("An old man dressed in a coat is riding.") == sequence("An old man wearing a coat is riding.")
+
+
+def test_a_swap_takes_the_number_and_the_article_that_fit(read):
+    lexicon = Lexicon([Entry("quokka", "okapi"), Entry("berry", "loganberry")])
+    styled = single_edits(read("A quokka eats three berries.", lexicon))
+    assert {"an okapi eats three berries", "a quokka eats three loganberries"} <= styled
+
+
+def test_drafts_are_distinct_and_depend_on_the_seed(read):
+    reading = read("A little boy in a red shirt is riding a bike in the park.")
+    runs = [[" ".join(draft.words) for draft in plan_drafts(reading, 0.5, seed)] for seed in (0, 0, 1)]
+    assert len(set(runs[0])) == len(runs[0]) > 10
+    assert runs[0] == runs[1] != runs[2]
+
+
+@given(st.text(st.sampled_from([*"ab AI.,'’\"()*[]{}<>-:/!7é🐶\t"]), max_size=30))
+def test_any_sentence_is_written_back_as_it_was_typed(read, text):
+    assert all(text[piece.start : piece.end] == piece.typed for piece in cut_pieces(text))
+    reading = read(text)
+    if len(reading.sentence):
+        assert write(reading, reading.own, [slot.choices[0] for slot in reading.own]).text == text
