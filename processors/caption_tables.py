@@ -60,7 +60,7 @@ def group_by_image(dataset: Dataset, folder: Path | None = None, column: str | N
 
     # A row with no image is a group of its own.
     groups: dict[str | tuple[int], tuple[int, list[str]]] = {}
-    for (index,), row in enumerate(dataset):
+    for index, row in enumerate(dataset):
         if captions := captions_in(row[text], f"row {index + 1}"):
             groups.setdefault(_identity(row[image]) or (index,), (index, []))[1].extend(captions)
     grouped = [captions for _, captions in groups.values()]
@@ -75,7 +75,7 @@ def select_captions(table: Dataset, leave_out: Iterable[str] = (), one_each: boo
     """Drop the sentences in `leave_out`, however they are typed. Then keep all of an image's others, or one."""
     banned, rng = set(map(comparison_key, leave_out)), random.Random(seed)
     kept = [[caption for caption in row if comparison_key(caption) not in banned] for row in table["captions"]]
-    rows = [index for (index,), captions in enumerate(kept) if captions]
+    rows = [index for index, captions in enumerate(kept) if captions]
     if not rows:
         return caption_table([], [])
     chosen = [[rng.choice(kept[index])] if one_each else kept[index] for index in rows]
@@ -92,4 +92,4 @@ def sample_captions(table: Dataset, size: int, seed: int = 0) -> list[str]:
 
 
 def with_photos(table: Dataset) -> Dataset:
-    return table.select([index for (index,), image in enumerate(table["image"]) if image is not None])
+    return table.select([index for index, image in enumerate(table["image"]) if image is not None])

@@ -253,5 +253,7 @@ def relative_clauses(reading: Reading) -> Iterator[Edit]:
                 splice = put(word, relative(noun.is_a(PEOPLE)), be(is_plural), place(word))
                 if is_reduced:
                     yield Edit("relative", 0.5, [splice], [*claims, "relative"], chance=0.46)
-                elif noun.is_a(PEOPLE) or sentence[0].tag in ("DT", "CD"):
+                elif (noun.is_a(PEOPLE) or sentence[0].tag in ("DT", "CD")) and (
+                    word.text != "at" or after.tag == "DT"
+                ):
                     yield Edit("relative", 0.9, [splice], claims, last_resort=True)
