@@ -1,5 +1,6 @@
 import io
 import json
+import re
 
 import pytest
 
@@ -90,3 +91,14 @@ def test_the_summary_stays_short_however_many_rows_go_wrong():
     *warnings, summary = file_runs.paraphrase(stdin=data, pipeline=Quoting()).messages.splitlines()
     assert len(warnings) == 100 and "only counted" in warnings[-1]
     assert "280 unchanged, for other reasons" in summary and summary.endswith("300 bad rows passed through")
+
+
+def test_the_default_model_keeps_each_chain_on_its_phrase(vipg, tmp_path):
+    line = "[/EN#1/animals A brown dog] is chasing [/EN#2/other a red ball] on [/EN#3/scene the beach] ."
+    file_runs.save(tmp_path / "in/Sentences/1.txt", line)
+    assert vipg("paraphrase", "--input", tmp_path / "in", "--output", tmp_path / "out", "-n", 2)[0] == 0
+    source, *added = (tmp_path / "out/Sentences/1.txt").read_text().splitlines()
+    assert source == line and added and line not in added
+    for new in added:
+        phrases = dict(re.findall(r"\[/EN#(\d)/\w+ (.*?)\]", new))
+        assert "brown" in phrases["1"] and "red" in phrases["2"] and "beach" in phrases["3"]
