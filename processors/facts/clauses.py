@@ -284,7 +284,8 @@ class _Reader:
         ):
             wearers = self._doers() if before.part in _VERBS else self._wearers(at)
             links = [self._link(at, label, hosts, marker) for hosts in wearers or [frozenset()]]
-            if before.part == Part.NOUN and not self.things[-1].animate and self.subjects:
+            # It may be part of the thing in front of it: "a shirt with stripes".
+            if before.part == Part.NOUN and not self.things[-1].animate and (self.subjects or self._follows_clothes()):
                 links[0].hosts |= self.things[-1].names
             return links
         if label == "by" and self.action and self.action.passive and not word.among(classes.SCENES):
