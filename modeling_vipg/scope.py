@@ -7,7 +7,7 @@ from transformers import PreTrainedTokenizerBase
 
 from processors.inflection import in_dictionary
 from processors.restyle.reading import Reading
-from processors.style_words import word_class
+from processors.style_words import ANIMATE, word_class
 from processors.usage import START
 from processors.words import split_words
 
@@ -70,7 +70,11 @@ def cannot_restyle(reading: Reading) -> str:
         return NO_WORDS
     known = [word for word in words if usage(word) >= 5 or in_dictionary(word.rpartition("-")[2])]
     has_grammar = any(usage(word) >= usage(START) / 100 for word in words if word != "a")
-    if 2 * len(known) < len(words) or (len(known) < len(words) and not has_grammar) or _FOREIGN.intersection(words):
+    if (
+        2 * len(known) < len(words)
+        or (4 * len(known) < 3 * len(words) and not has_grammar)
+        or _FOREIGN.intersection(words)
+    ):
         return "the text doesn't look like English"
     return "" if _is_description(reading) else "the text doesn't look like a description"
 
@@ -86,7 +90,9 @@ def _is_description(reading: Reading) -> bool:
     if sentence.stop == "?" or is_talk or has_modal or sentence[0].tag == "VB":
         return False
     nouns = [word for word in sentence if word.is_noun and word.at not in reading.names and in_dictionary(word.text)]
-    are_unseen = 2 * sum(reading.usage(noun.lemma) < 30 for noun in nouns) > len(nouns)
+    are_unseen = 2 * sum(
+        reading.usage(noun.lemma) + reading.usage(noun.text) < 40 and not noun.is_a(ANIMATE) for noun in nouns
+    ) > len(nouns)
     return not (
         are_unseen
         and root.tag in ("VBZ", "VBP", "VBD")

@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers.utils import CONFIG_NAME
+
+from processors.checkpoints import check_folder
 
 THRESHOLD = 0.5
 
 
 class Verifier:
     def __init__(self, name: str, device: torch.device) -> None:
+        check_folder(name, CONFIG_NAME)
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         self.model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32).to(device)
         labels = [index for index, label in self.model.config.id2label.items() if label.lower().startswith("entail")]

@@ -85,4 +85,4 @@ def _without_tags(pieces: list[Piece]) -> list[Piece]:
         if len(words) > MAX_TAG_WORDS or _SENTENCE_WORDS.intersection(words):
             break
         end, tags = max(comma, 0), tags + 1
-    return pieces[:end] if tags >= 2 else pieces
+    return pieces[:end] if tags >= (2 if end else 3) else pieces

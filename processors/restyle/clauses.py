@@ -75,7 +75,9 @@ def noun_phrase(sentence: ParsedSentence, start: int) -> range:
     while True:
         word, before = sentence[at], sentence[at - 1]
         is_modifier = word.tag in _MODIFIER_TAGS or word.dep in ("amod", "compound")
-        is_inner = word.text in ("and", ",") and end < at and at > start and sentence[at + 1].tag in ("JJ", "NN", "VBN")
+        is_inner = (
+            word.text in ("and", ",") and end < at and at > start and sentence[at + 1].tag in ("JJ", "NN", "VBN", "CC")
+        )
         is_degree = word.tag == "RB" and sentence[word.head].dep == "amod"
         if at == end > start and (word.tag in ("DT", "CD", "PRP$") or (before.tag == "NNS" and word.tag != "POS")):
             break
@@ -176,7 +178,7 @@ def _predicate_at(sentence: ParsedSentence, verb: Word, clause: Clause, after: i
         form = {"VBG": PROGRESSIVE, "VBN": PASSIVE}.get(verb.tag, "")
     else:
         form = {"VBZ": PRESENT, "VBP": PRESENT, "VBG": PARTICIPLE}.get(verb.tag, "")
-    link_start = start - (sentence[start - 1].text in ("he", "she", "they"))
+    link_start = start - (sentence[start - 1].text in ("he", "she", "they") and start > after)
     link_start -= sentence[link_start - 1].text in ("and", "while", "as")
     link_start -= sentence[link_start - 1].text == ","
     link = range(link_start, start)

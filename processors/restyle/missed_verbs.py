@@ -39,8 +39,15 @@ def restore_verbs(sentence: ParsedSentence, usage: Usage) -> None:
             if is_second or (not verb and before.is_noun and _is_first_verb(sentence, word, usage, tag)):
                 word.tag, word.dep, word.lemma = tag, RESTORED, lemma
                 before.dep = "nsubj" if before.dep in ("compound", "nmod", "amod") else before.dep
-        if word.tag == "VB" and word.dep == "ROOT" and word.below("nsubj") and not word.below("aux"):
+        has_subject = word.below("nsubj") if word.dep == "ROOT" else verb and (word.dep, word.head) == ("conj", verb.at)
+        if word.tag == "VB" and has_subject and not word.below("aux") and (not verb or verb.tag == "VBP"):
             word.tag = "VBP"
+        is_placed = (
+            before.is_a(_ENDS_SUBJECT) and sentence[word.at + 1].tag == "IN" and sentence[word.at + 1].text != "of"
+        )
+        if word.tag == "NN" and is_placed and (lemma := verb_lemma(word.text, "VBG")) and usage("is", word.text) >= 10:
+            word.tag, word.dep, word.lemma = "VBG", RESTORED, lemma
+            before.dep = "nsubj" if before.dep == "compound" else before.dep
         verb = word if word.tag in ("VBZ", "VBP", "VBD") else verb
 
 

@@ -15,6 +15,7 @@ from processors.restyle import (
     noun_styles,
     order_styles,
     place_styles,
+    there_styles,
     verb_styles,
 )
 from processors.restyle.edits import OPENING, Edit, apply_edits
@@ -24,8 +25,9 @@ from processors.restyle.word_swaps import word_swaps
 
 RULES = (
     verb_styles.verb_forms,
-    verb_styles.there_is,
-    verb_styles.scene_without_verb,
+    there_styles.there_is,
+    there_styles.scene_without_verb,
+    there_styles.having,
     verb_styles.voice,
     verb_styles.verb_phrase_order,
     link_styles.two_actions,

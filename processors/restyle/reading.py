@@ -56,6 +56,8 @@ class Reading:
         """Whether whole phrases may change places. Negation has a scope, and brackets and dashes hide the structure."""
         if not self.clauses or self.clauses[-1].places.stop < len(self.sentence):
             return False
+        if any(clause.head.tag == "PRP" for clause in self.clauses):  # Not "on a wall sits he".
+            return False
         return not any(
             word.text in _NEGATIONS
             or "n't" in word.text

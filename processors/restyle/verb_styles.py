@@ -1,9 +1,9 @@
-"""Styles of one clause: its verb's form, "there is", voice, and where an adverb or a receiver stands."""
+"""Styles of one clause: its verb's form, voice, and where an adverb or a receiver stands."""
 
 from collections.abc import Iterator
 
 from processors import fact_sequence as token
-from processors.fact_sequence import Slot, garment_after
+from processors.fact_sequence import Slot
 from processors.inflection import inflect
 from processors.restyle.clauses import (
     COLLECTIVES,
@@ -23,11 +23,9 @@ from processors.restyle.reading import Reading
 from processors.style_words import ANIMATE, PEOPLE, word_class
 
 STATIVE = word_class("stative")
-_QUANTIFIERS = word_class("quantifier")
 _PASSIVE, _HANDLING, _SETTINGS = word_class("passive"), word_class("handling"), word_class("setting")
 _BODY_PARTS = word_class("body_part")
 _HEDGES = word_class("hedge")
-_PLACING = ("on", "in", "at", "near", "next", "under", "beside", "inside", "outside", "behind", "atop")
 _GIVING = word_class("giving")
 
 
@@ -52,7 +50,7 @@ def verb_group(predicate: Predicate, form: str, is_plural: bool | None) -> list[
     return [*([be(is_plural)] if form == PROGRESSIVE else []), predicate.adverbs, verb]
 
 
-def _main_chain(reading: Reading, clause: Clause) -> list[Predicate]:
+def main_chain(reading: Reading, clause: Clause) -> list[Predicate]:
     """The main predicate and those that "and" joins to it, which must keep one form. Empty if in doubt."""
     main = clause.finite or next(iter(clause.predicates), None)
     if main is None:
@@ -69,13 +67,15 @@ def _main_chain(reading: Reading, clause: Clause) -> list[Predicate]:
             return []  # "Walk and dine", with the second verb missed.
         is_joined = before[-1] in ("and", "or", "but") or before[-2:-1] == ["and"]
         is_stray = is_finite(word) and (is_joined or not {"who", "that", "which", "what", "as", "while"} & set(before))
-        if word.at not in known and (is_stray or (is_joined and word.text.endswith("ing") and word.dep != "amod")):
+        if word.at not in known and (
+            is_stray or (is_joined and word.text.endswith("ing") and word.dep not in ("amod", "compound"))
+        ):
             return []
     stranded = [p for p in later if p not in chain and p.is_finite and "and" in reading.texts(p.link)]
     return [] if stranded else chain
 
 
-def _in_form(reading: Reading, clause: Clause, chain: list[Predicate], form: str) -> list[Splice] | None:
+def in_form(reading: Reading, clause: Clause, chain: list[Predicate], form: str) -> list[Splice] | None:
     if not all(can_take(reading, predicate, form) for predicate in chain):
         return None
     forms = [form] + [PARTICIPLE if form == PROGRESSIVE else form] * (len(chain) - 1)
@@ -88,7 +88,7 @@ def _in_form(reading: Reading, clause: Clause, chain: list[Predicate], form: str
 def verb_forms(reading: Reading) -> Iterator[Edit]:
     """Between "is riding", "rides" and "riding", and from "riding" to "who is riding"."""
     for clause in reading.clauses:
-        if not (chain := _main_chain(reading, clause)):
+        if not (chain := main_chain(reading, clause)):
             yield from _passive_in_full(reading, clause)
             continue
         main = chain[0]
@@ -111,7 +111,7 @@ def verb_forms(reading: Reading) -> Iterator[Edit]:
             costs[PROGRESSIVE] = 0.25
         for form, cost in costs.items():
             if form != main.form and not (form == PROGRESSIVE and main.verb.is_a(STATIVE)):
-                if splices := _in_form(reading, clause, chain, form):
+                if splices := in_form(reading, clause, chain, form):
                     yield Edit("verb form", cost, splices, claims)
         if main.form == PROGRESSIVE and main.verb.text == "sitting" and len(chain) == 1 and clause.head.is_a(ANIMATE):
             if reading.sentence[main.verb.at + 1].text in ("on", "at", "in", "around"):
@@ -136,73 +136,6 @@ def _passive_in_full(reading: Reading, clause: Clause) -> Iterator[Edit]:
 
 def relative(is_person: bool) -> Slot:
     return Slot((token.RELATIVE,), ("who",) if is_person else ("that", "which"))
-
-
-def there_is(reading: Reading) -> Iterator[Edit]:
-    """To and from "There is a dog running"."""
-    sentence = reading.sentence
-    if sentence[0].text == "there" and sentence[1].text in ("is", "are"):
-        subject = noun_phrase(sentence, 2)
-        verbs = [word for word in sentence.within(range(2, len(sentence))) if is_main_verb(word)]
-        after = sentence[subject.stop]
-        is_placed = not verbs and after.text in ("on", "in", "at", "under", "near", "behind", "beside", "next")
-        if subject and not verbs and after.text == "with" and sentence[2].text != "no":
-            is_placed = any(w.text in _PLACING and sentence[w.at + 1].tag == "DT" for w in sentence)
-            if is_placed:
-                yield Edit("there is", 0.8, [Splice(range(subject.stop), [subject])], [OPENING], last_resort=True)
-            return
-        is_acting = verbs[:1] == [after] and after.tag == "VBG" and after.text != "wearing"
-        if subject and (is_placed or is_acting) and not any(map(is_finite, verbs)) and sentence[2].text != "no":
-            moved = Splice(range(subject.stop), [subject, place(sentence[1])])
-            yield Edit("there is", 0.1, [moved], [OPENING])
-    if not reading.can_move or reading.is_phrase or len(reading.clauses) > 1:
-        return
-    [clause] = reading.clauses
-    opening, chain = sentence[clause.subject.start], _main_chain(reading, clause)
-    is_indefinite = opening.text in _QUANTIFIERS or (opening.tag == "CD" and opening.text != "one")
-    if not chain or not is_indefinite or clause.fronted or chain[0] is not clause.predicates[0] or chain[0].link:
-        return
-    main = chain[0]
-    if "," in reading.texts(clause.subject) or any(p.is_finite for p in clause.predicates[len(chain) :]):
-        return
-    if main.form == COPULA and len(chain) == 1 and sentence[main.verb.at + 1].tag == "IN":
-        splices: list[Splice] | None = [put(main.verb)]
-    else:
-        splices = _in_form(reading, clause, chain, PARTICIPLE)
-    is_plural = clause.head.tag == "NNS" or clause.head.text == "people"
-    if splices:
-        there = Splice(clause.subject, [*words("there"), be(is_plural), clause.subject])
-        claims = [OPENING, "subject", "relative", *(("verb", predicate.verb.at) for predicate in chain)]
-        yield Edit("there is", 0.1, [there, *splices], claims, chance=0.5)
-
-
-def scene_without_verb(reading: Reading) -> Iterator[Edit]:
-    """ "A vase on a table." gets its "is". Without the stop or with "the", it names a thing, and stays as it is."""
-    sentence = reading.sentence
-    if not reading.can_move or len(reading.clauses) > 1 or not sentence.stop or reading.has_verb(range(len(sentence))):
-        return
-    [clause] = reading.clauses
-    is_indefinite = sentence[0].text in _QUANTIFIERS or sentence[0].tag == "CD"
-    places = [
-        word for word in sentence if word.text in _PLACING and sentence[word.at + 1].text not in ("it", "them", "top")
-    ]
-    if (
-        not is_indefinite
-        or not places
-        or clause.head.is_a(word_class("picture"))
-        or "," in reading.texts(clause.subject)
-    ):
-        return
-    if any(word.is_a(word_class("singling_out")) for word in sentence.within(range(places[0].at))):
-        return
-    if places[0].text == "at" and sentence[places[0].at + 1].tag != "DT":  # "At night" is no place to be.
-        return
-    first, claims = places[0], [OPENING, "subject", ("after", clause.head.at)]
-    if first.at == clause.head.at + 1 and not garment_after(sentence, first):
-        yield Edit("verb form", 0.3, [put(first, be(clause.is_plural), place(first))], claims, chance=0.6)
-    if not all(garment_after(sentence, word) for word in places):
-        there = Splice(clause.subject, [*words("there"), be(clause.head.tag == "NNS"), clause.subject])
-        yield Edit("there is", 0.8, [there], claims, last_resort=True)
 
 
 def voice(reading: Reading) -> Iterator[Edit]:

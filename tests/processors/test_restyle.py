@@ -34,6 +34,8 @@ def single_edits(reading):
     [
         ("Two men are fixing a fence.", "two men fix a fence"),
         ("A girl sings and dances.", "a girl is singing and dancing"),
+        ("He is sitting on a wall.", "he sits on a wall"),
+        ("A dog has a stick in its mouth.", "there is a dog with a stick in its mouth"),
         ("A dog runs.", "a dog is running"),
         ("A lighthouse glows at dusk.", "a lighthouse is glowing at dusk"),
         ("A man reads a newspaper and drinks coffee.", "a man is reading a newspaper and drinking coffee"),
@@ -79,6 +81,8 @@ def test_a_style_is_offered(read, source, styled):
         ("A man playing a guitar and a woman wearing a glove.", "plays"),
         ("A street performer juggles.", "road performer"),
         ("An empty street at night.", "is at"),
+        ("He is sitting on a wall.", "sits he"),
+        ("She is chasing a dog.", "by she"),
         ("A giant panda eats.", "huge"),
         ("A man is fixing his tie.", "repair"),
         ("A boy almost falls off a wall.", "is falling"),

@@ -1,0 +1,105 @@
+"""Styles that say that something is there: "there is", and the verb that a caption can do without."""
+
+from collections.abc import Iterator
+
+from processors.fact_sequence import garment_after
+from processors.restyle.clauses import (
+    COLLECTIVES,
+    COPULA,
+    PARTICIPLE,
+    PRESENT,
+    is_finite,
+    is_main_verb,
+    noun_phrase,
+)
+from processors.restyle.edits import OPENING, Edit, Part, Splice, be, place, put, words
+from processors.restyle.reading import Reading
+from processors.restyle.verb_styles import in_form, main_chain
+from processors.style_words import ANIMATE, word_class
+
+_QUANTIFIERS = word_class("quantifier")
+_PLACING = ("on", "in", "at", "near", "next", "under", "beside", "inside", "outside", "behind", "atop")
+_BODY_PARTS = word_class("body_part")
+
+
+def there_is(reading: Reading) -> Iterator[Edit]:
+    """To and from "There is a dog running"."""
+    sentence = reading.sentence
+    if sentence[0].text == "there" and sentence[1].text in ("is", "are"):
+        subject = noun_phrase(sentence, 2)
+        verbs = [word for word in sentence.within(range(2, len(sentence))) if is_main_verb(word)]
+        after = sentence[subject.stop]
+        is_placed = not verbs and after.text in ("on", "in", "at", "under", "near", "behind", "beside", "next")
+        if subject and not verbs and after.text == "with" and sentence[2].text != "no":
+            is_placed = any(w.text in _PLACING and sentence[w.at + 1].tag == "DT" for w in sentence)
+            if is_placed:
+                yield Edit("there is", 0.8, [Splice(range(subject.stop), [subject])], [OPENING], last_resort=True)
+            return
+        is_acting = verbs[:1] == [after] and after.tag == "VBG" and after.text != "wearing"
+        if subject and (is_placed or is_acting) and not any(map(is_finite, verbs)) and sentence[2].text != "no":
+            moved = Splice(range(subject.stop), [subject, place(sentence[1])])
+            yield Edit("there is", 0.1, [moved], [OPENING])
+    if not reading.can_move or reading.is_phrase or len(reading.clauses) > 1:
+        return
+    [clause] = reading.clauses
+    opening, chain = sentence[clause.subject.start], main_chain(reading, clause)
+    is_indefinite = opening.text in _QUANTIFIERS or (opening.tag == "CD" and opening.text != "one")
+    if not chain or not is_indefinite or clause.fronted or chain[0] is not clause.predicates[0] or chain[0].link:
+        return
+    main = chain[0]
+    if "," in reading.texts(clause.subject) or any(p.is_finite for p in clause.predicates[len(chain) :]):
+        return
+    if main.form == COPULA and len(chain) == 1 and sentence[main.verb.at + 1].tag == "IN":
+        splices: list[Splice] | None = [put(main.verb)]
+    else:
+        splices = in_form(reading, clause, chain, PARTICIPLE)
+    is_plural = clause.head.tag == "NNS" or clause.head.text == "people"
+    if splices:
+        there = Splice(clause.subject, [*words("there"), be(is_plural), clause.subject])
+        claims = [OPENING, "subject", "relative", *(("verb", predicate.verb.at) for predicate in chain)]
+        yield Edit("there is", 0.1, [there, *splices], claims, chance=0.5)
+
+
+def scene_without_verb(reading: Reading) -> Iterator[Edit]:
+    """ "A vase on a table." gets its "is". Without the stop or with "the", it names a thing, and stays as it is."""
+    sentence = reading.sentence
+    if not reading.can_move or len(reading.clauses) > 1 or not sentence.stop or reading.has_verb(range(len(sentence))):
+        return
+    [clause] = reading.clauses
+    is_indefinite = sentence[0].text in _QUANTIFIERS or sentence[0].tag == "CD"
+    places = [
+        word for word in sentence if word.text in _PLACING and sentence[word.at + 1].text not in ("it", "them", "top")
+    ]
+    if (
+        not is_indefinite
+        or not places
+        or clause.head.is_a(word_class("picture"))
+        or "," in reading.texts(clause.subject)
+    ):
+        return
+    if any(word.is_a(word_class("singling_out")) for word in sentence.within(range(places[0].at))):
+        return
+    if places[0].text == "at" and sentence[places[0].at + 1].tag != "DT":  # "At night" is no place to be.
+        return
+    first, claims = places[0], [OPENING, "subject", ("after", clause.head.at)]
+    if first.at == clause.head.at + 1 and not garment_after(sentence, first):
+        yield Edit("verb form", 0.3, [put(first, be(clause.is_plural), place(first))], claims, chance=0.6)
+    if not all(garment_after(sentence, word) for word in places):
+        there = Splice(clause.subject, [*words("there"), be(clause.head.tag == "NNS"), clause.subject])
+        yield Edit("there is", 0.8, [there], claims, last_resort=True)
+
+
+def having(reading: Reading) -> Iterator[Edit]:
+    """ "A kitchen has a stove" to "There is a kitchen with a stove". A person may have fun, or a drink."""
+    sentence = reading.sentence
+    if not reading.can_move or len(reading.clauses) > 1 or len(reading.clauses[0].predicates) != 1:
+        return
+    [clause], last = reading.clauses, sentence[len(sentence) - 1]
+    [main] = clause.predicates
+    is_owned = not clause.head.is_a(ANIMATE | COLLECTIVES) or last.is_a(_BODY_PARTS)
+    is_plain = (
+        main.verb.at == clause.head.at + 1 and not reading.has_verb(main.rest) and sentence[0].text in _QUANTIFIERS
+    )
+    if main.verb.lemma == "have" and main.form == PRESENT and is_owned and is_plain:
+        parts: list[Part] = [*words("there"), be(clause.is_plural), clause.subject, *words("with", main.verb.at)]
+        yield Edit("there is", 0.2, [Splice(range(main.verb.at + 1), parts)], [OPENING, "subject"], chance=0.5)
