@@ -22,8 +22,9 @@ from processors.restyle.planner import Draft, overlap, plan_drafts
 from processors.restyle.reading import Reading
 from processors.restyle.writing import Written, write
 
-# A sentence may try this many drafts, and this many more for each result wanted.
-SPARE_DRAFTS, DRAFTS_PER_RESULT = 6, 4
+# For each result wanted, a sentence may try this many drafts of combined edits. It has a few more for single edits,
+# which get round an edit that always fails.
+DRAFTS_PER_RESULT, SPARE_DRAFTS = 3, 7
 # The model vetoes a new word to which it gives less than this probability.
 LEAST_CHANCE = 0.005
 # Two results for one sentence overlap by no more than this.
@@ -71,7 +72,7 @@ class FaithfulRewording:
 
     def reword(self, sentences: Sequence[Sentence], batch_size: int) -> None:
         wanted = max(self.options.num_return_sequences, self.options.num_beams or 1)
-        jobs = self._plan(sentences, SPARE_DRAFTS + DRAFTS_PER_RESULT * wanted)
+        jobs = self._plan(sentences, DRAFTS_PER_RESULT * wanted)
         while drafts := [(job, draft) for job in jobs if (draft := job.next_draft())]:
             drafts.sort(key=lambda pair: len(pair[1].slots))
             for start in range(0, len(drafts), batch_size):
@@ -80,7 +81,7 @@ class FaithfulRewording:
         for sentence in sentences:
             sentence.rewordings.sort(key=lambda rewording: -rewording.score)
 
-    def _plan(self, sentences: Sequence[Sentence], most_drafts: int) -> list[_Job]:
+    def _plan(self, sentences: Sequence[Sentence], tries: int) -> list[_Job]:
         processor, options = self.processor, self.options
         parses = parse_sentences(processor.tagger, [sentence.text for sentence in sentences])
         seed = options.seed if options.seed is not None else random.getrandbits(62) if options.do_sample else 0
@@ -93,7 +94,7 @@ class FaithfulRewording:
                 def allows(slots: list[Slot], sentence: Sentence = sentence, reading: Reading = reading) -> bool:
                     return all(anchor.slots_in(reading.sentence, slots) is not None for anchor in sentence.anchors)
 
-                drafts = islice(plan_drafts(reading, options.diversity, seed, allows), most_drafts)
+                drafts = islice(plan_drafts(reading, options.diversity, seed, tries, allows), tries + SPARE_DRAFTS)
                 shown = write(reading, reading.own, [slot.choices[0] for slot in reading.own]).shown
                 jobs.append(_Job(sentence, reading, drafts, shown))
                 held = " that keeps its spans and terms" if sentence.anchors else ""

@@ -235,7 +235,7 @@ def _number(sentence: ParsedSentence, clause: Clause, after: int) -> bool | None
     rest = sentence.within(range(after, clause.subject.stop))
     first = sentence[clause.subject.start]
     is_counted = first.tag == "CD" and first.text not in ("one", "1") and head.text.endswith("s")
-    if head.tag in ("NNS", "NNPS") or head.text == "people" or is_counted:
+    if head.tag in ("NNS", "NNPS") or head.text == "people" or is_counted or first.text in ("several", "many"):
         return True
     if rest and rest[0].text == "and":
         return True

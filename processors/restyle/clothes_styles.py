@@ -50,6 +50,8 @@ def clothes(reading: Reading) -> Iterator[Edit]:
             wordings.append("dressed in")
         elif word.text == "wearing" and garment.text in ("glasses", "sunglasses"):
             wordings.append("with")
+        if garment.at == word.at + 1 and garment.text in ("costume", "uniform", "suit", "dress"):
+            wordings = ["in", "dressed in"] if word.text == "in" else []
         claims = [("after", wearer.at)]
         for wording in wordings:
             if wording != " ".join(reading.texts(old)):
@@ -89,7 +91,8 @@ def moved_clothes(reading: Reading) -> Iterator[Edit]:
     if clause.fronted or not heads or not garment_after(sentence, word) or not clause.head.is_a(PEOPLE):
         return
     worn, main = range(word.at + 1, heads[-1].at + 1), clause.predicates[0]
-    are_clothes = all(head.is_a(WORN) or head.text in COLOURS for head in heads)
+    are_clothes = heads[0].text not in ("costume", "uniform") or heads[0].at > word.at + 1
+    are_clothes &= all(head.is_a(WORN) or head.text in COLOURS for head in heads)
     # "The man in the suit" picks one man out.
     if worn.stop != clause.subject.stop or not are_clothes or main.link or sentence[0].text == "the":
         return

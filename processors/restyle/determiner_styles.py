@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from processors.inflection import indefinite_article
 from processors.parsed_sentence import Word
 from processors.restyle.clauses import COLLECTIVES, noun_phrase
 from processors.restyle.edits import ARTICLES, OPENING, Edit, place, put, words
@@ -11,6 +12,7 @@ from processors.usage import START
 
 _BODY_PARTS = word_class("body_part")
 _ANY_ARTICLE, _SINGLING_OUT = word_class("any_article"), word_class("singling_out")
+_UNCOUNTED = word_class("uncounted", "colour")
 _NUMBERS = "two three four five six seven eight nine".split()  # noqa: SIM905
 
 
@@ -46,11 +48,13 @@ def articles(reading: Reading) -> Iterator[Edit]:
     if not reading.is_phrase and not (clause := reading.clauses[0]).fronted:
         first, head = sentence[0], clause.head
         modifiers = sentence.within(range(head.at))
-        is_one = head.tag == "NN" and usage(START, "a", head.text) >= 10 and reading.is_free([head])
+        is_one = head.tag in ("NN", "NNP") and usage(START, "a", head.text) >= 10 and reading.is_free([head])
         is_plain = all(w.tag in ("JJ", "NN") and not w.is_a(_SINGLING_OUT) for w in modifiers[1:])
         is_alone = "and" not in reading.texts(clause.subject) and not reading.points_back(range(len(sentence)), False)
-        if is_one and is_plain and is_alone and (first.tag in ("JJ", "NN") and not first.is_a(_SINGLING_OUT)):
-            yield Edit("article", 0.0, [put(first, *words("a", 0), place(first))], ["subject"])
+        if is_one and is_plain and is_alone and (first.tag in ("JJ", "NN", "NNP") and not first.is_a(_SINGLING_OUT)):
+            bare = [first, *(word for word in sentence if _lacks_article(reading, word))]
+            # All or none, and before anything else: "A man holds stick" is neither a note nor a sentence.
+            yield Edit("article", -1.0, [put(word, *words("a", word.at), place(word)) for word in bare], ["subject"])
         is_picked = {"left", "right", "middle", "front", "center"} & set(reading.texts(clause.subject))
         if is_one and is_plain and is_alone and first.text == "the" and head.is_a(ANIMATE) and not is_picked:
             yield Edit("article", 0.3, [put(first, *words("a", 0))], ["subject"], chance=0.45)
@@ -60,6 +64,21 @@ def articles(reading: Reading) -> Iterator[Edit]:
         if word.text in (*ARTICLES, "the") and (cost := _cost_of_other_article(reading, word)):
             other = words("a" if word.text == "the" else "the", word.at)
             yield Edit("article", cost, [put(word, *other)], [("word", word.at)], chance=0.46)
+
+
+def _lacks_article(reading: Reading, word: Word) -> bool:
+    """Whether it starts a bare phrase whose noun is one that writers count, and don't leave bare here."""
+    sentence, usage = reading.sentence, reading.usage
+    before, phrase = sentence[word.at - 1], noun_phrase(sentence, word.at)
+    if before.tag not in ("IN", "VBG", "VBZ") or before.dep == "amod" or not phrase or word.tag not in ("JJ", "NN"):
+        return False
+    head = sentence[phrase.stop - 1]
+    if (sentence[word.at - 2].tag == "VBG" and before.is_verb) or any(w.tag == "POS" for w in sentence.within(phrase)):
+        return False
+    counted = usage(indefinite_article(head.text), head.text)
+    is_idiom = usage(before.text, head.text) > usage(before.text, indefinite_article(head.text), head.text)
+    is_count = head.tag == "NN" and usage("a", head.text, ".") > 0 and counted >= usage(head.text) / 100
+    return is_count and not (len(phrase) == 1 and is_idiom) and head.text not in _UNCOUNTED and reading.is_free([word])
 
 
 def _cost_of_other_article(reading: Reading, article: Word) -> float | None:

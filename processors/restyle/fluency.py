@@ -9,7 +9,7 @@ _CLUMSY = {
     "a doubled comma": re.compile(r", ?[,.]"),
     "a repeated link": re.compile(r"\b(while|as) .* \1\b|\b(?:who|that) (?:is|are) .* (?:who|that) (?:is|are)\b"),
     "clothes worn twice": re.compile(r"\bwearing (?:\S+ ){1,4}(?:is |are |while )?wearing\b"),
-    "a thing said twice": re.compile(r"\b(?:young|little|small) (?:youngster|infant|pup)s?\b"),
+    "a thing said twice": re.compile(r"\b(?:young|little|small) (?:youngster|infant|pup)s?\b|\b(\w+)er \1\b"),
     "a pile of quantities": re.compile(r"\b(?:pair|bunch|group) of (?:a )?(?:pair|bunch|group|individuals)\b"),
 }
 

@@ -8,6 +8,7 @@ from processors.restyle.edits import ARTICLES, Edit, Splice, place
 from processors.restyle.reading import Reading
 from processors.style_words import ANIMATE, COLOURS, WORN, word_class
 
+_QUANTIFIERS = word_class("quantifier")
 _PICTURES = word_class("picture")
 _BEFORE_PHRASE = ("", "IN", "VBG", "VBZ", "VBP", "TO")
 
@@ -22,7 +23,11 @@ def things(reading: Reading) -> Iterator[Edit]:
     """ "A red shirt and blue jeans" to "blue jeans and a red shirt"."""
     sentence = reading.sentence
     for word in sentence:
-        if sentence[word.at - 1].tag not in _BEFORE_PHRASE or not (first := noun_phrase(sentence, word.at)):
+        if (
+            sentence[word.at - 1].tag not in _BEFORE_PHRASE
+            or sentence[word.at - 1].dep == "amod"
+            or not (first := noun_phrase(sentence, word.at))
+        ):
             continue
         second = noun_phrase(sentence, first.stop + 1)
         if sentence[first.stop].text != "and" or not second or reading.points_back(second):
@@ -54,6 +59,8 @@ def things(reading: Reading) -> Iterator[Edit]:
             if word.tag == "CD" or (len(own) > 1 and len(second) == 1) or (len(second) > 1 and len(own) == 1):
                 continue
             if has_article and reading.usage("a", heads[1].text) < 0.02 * reading.usage(heads[1].text):
+                continue
+            if word.tag != "DT" and not are_worn and (heads[0].tag != heads[1].tag or word.is_a(_QUANTIFIERS)):
                 continue
             first = own
         elif word.tag not in ("DT", "CD") and heads[0].tag == "NN":

@@ -22,6 +22,7 @@ _SETTINGS = word_class("setting")
 _AIMING = word_class("aiming")
 _POSTURES = word_class("posture")
 _ONGOING, _WATCHING, _PICTURES = word_class("ongoing"), word_class("watching"), word_class("picture")
+_TIMES = word_class("time")
 _ACTIVITIES = word_class("activity")
 _NOT_PLACES = word_class("body_part") | WORN
 _BESIDE = ("in front of", "next to", "near", "beside")
@@ -100,7 +101,7 @@ def settings(reading: Reading) -> Iterator[Edit]:
         parts: list[Part] = [setting, COMMA, range(setting.start)]
         yield Edit("setting", 0.1, [Splice(whole, parts)], [OPENING, "setting"], lot="setting", chance=0.6)
         is_place = sentence[setting.start].text in ("in", "on", "at") and sentence[setting.start + 1].tag == "DT"
-        is_time = sentence[setting.stop - 1].text in ("day", "night", "afternoon", "evening", "morning", "dark")
+        is_time = sentence[setting.stop - 1].text in _TIMES
         if is_place and not is_time and subject.stop == clause.head.at + 1 and setting.start > last.rest.start:
             parts = [subject, setting, middle]
             yield Edit("setting", 0.1, [Splice(whole, parts)], ["setting"], lot="setting", chance=0.2)
@@ -131,7 +132,14 @@ def _any_place(reading: Reading, predicate: Predicate) -> Iterator[Edit]:
     for start in predicate.rest[1:]:
         place = _phrase_at(reading, start, (*_BESIDE, "on top of", "on", "behind", "along", "inside"))
         head, before = sentence[place.stop - 1], sentence[start - 1]
-        if place and place.stop == len(sentence) and before.is_noun and not before.is_a(_NOT_PLACES | _PICTURES):
+        is_thing = head.tag == "NN" and "of" not in reading.texts(place)[3:] and sentence[place.stop - 2].tag != "IN"
+        if (
+            place
+            and is_thing
+            and place.stop == len(sentence)
+            and before.is_noun
+            and not before.is_a(_NOT_PLACES | _PICTURES)
+        ):
             if not head.is_a(_NOT_PLACES) and not verb.is_a(_AIMING | STATIVE) and not reading.points_back(place):
                 if predicate.form not in (COPULA, PASSIVE) and not reading.has_verb(predicate.rest):
                     splice = Splice(range(len(sentence)), [place, COMMA, range(start)])

@@ -107,9 +107,13 @@ def _offered(edits: Sequence[Edit], rng: random.Random, diversity: float) -> lis
 
 
 def plan_drafts(
-    reading: Reading, diversity: float, seed: int, allows: Callable[[list[Slot]], bool] = lambda slots: True
+    reading: Reading,
+    diversity: float,
+    seed: int,
+    most_combined: int = 20,
+    allows: Callable[[list[Slot]], bool] = lambda slots: True,
 ) -> Iterator[Draft]:
-    """Distinct drafts, bold ones first and single edits last. They depend only on the sentence and the arguments.
+    """Distinct drafts, combined edits first and then single ones. They depend only on the sentence and the arguments.
 
     `allows` can veto a draft, as when it would break a phrase that has to stay.
     """
@@ -126,7 +130,7 @@ def plan_drafts(
 
     rng, seen, misses = random.Random(f"{seed} {source}"), [source], 0
     target = max(1 - 1.5 * diversity, 0)  # The overlap at which a draft has changed enough.
-    while edits and misses < PATIENCE:
+    while edits and misses < PATIENCE and len(seen) <= most_combined:
         offered = [edit for edit in _offered(edits, rng, diversity) if not edit.last_resort]
         offered.sort(key=lambda edit: edit.cost - min(diversity, 0.5) * 2 * gain[id(edit)] + rng.random() / 4)
         draft = Draft(reading.own, [])

@@ -55,6 +55,8 @@ def set_phrases(reading: Reading) -> Iterator[Edit]:
                 continue
             if phrase.old[-1] == "of" and sentence[places.stop].tag == "CD":
                 continue
+            if phrase.new.startswith("inside") and sentence[places.stop].tag != "DT":
+                continue
             # "Looks at a store" is no place, and "a young tall boy" has its adjectives in their own order.
             is_aim = word.text in ("at", "in", "on") and not phrase.after and reading.is_aim(word)
             is_apart = word.tag == "JJ" and phrase.before and (len(noun) > 1 or previous.tag in ("JJ", "RB", "CC"))

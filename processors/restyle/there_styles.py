@@ -15,7 +15,7 @@ from processors.restyle.clauses import (
 from processors.restyle.edits import OPENING, Edit, Part, Splice, be, place, put, words
 from processors.restyle.reading import Reading
 from processors.restyle.verb_styles import in_form, main_chain
-from processors.style_words import ANIMATE, word_class
+from processors.style_words import ANIMATE, WORN, word_class
 
 _QUANTIFIERS = word_class("quantifier")
 _PLACING = ("on", "in", "at", "near", "next", "under", "beside", "inside", "outside", "behind", "atop")
@@ -78,6 +78,10 @@ def scene_without_verb(reading: Reading) -> Iterator[Edit]:
     ):
         return
     if any(word.is_a(word_class("singling_out")) for word in sentence.within(range(places[0].at))):
+        return
+    if any(word.tag == "NNS" and sentence[word.at + 1].is_noun and word.dep != "compound" for word in sentence):
+        return  # That may be a verb: "exhales smoke".
+    if any(sentence[word.at - 1].is_a(WORN) and word.is_noun and word.text.endswith("s") for word in sentence):
         return
     if places[0].text == "at" and sentence[places[0].at + 1].tag != "DT":  # "At night" is no place to be.
         return

@@ -53,7 +53,7 @@ def verb_group(predicate: Predicate, form: str, is_plural: bool | None) -> list[
 def main_chain(reading: Reading, clause: Clause) -> list[Predicate]:
     """The main predicate and those that "and" joins to it, which must keep one form. Empty if in doubt."""
     main = clause.finite or next(iter(clause.predicates), None)
-    if main is None:
+    if main is None or clause.head.text == "it":  # Not "it rains".
         return []
     chain, later = [main], clause.predicates[clause.predicates.index(main) + 1 :]
     for predicate in later:
@@ -65,7 +65,7 @@ def main_chain(reading: Reading, clause: Clause) -> list[Predicate]:
         before = reading.texts(range(main.verb.at, word.at))
         if before[-1] in ("and", "or") and word.at not in known and len(before) == 2:
             return []  # "Walk and dine", with the second verb missed.
-        is_joined = before[-1] in ("and", "or", "but") or before[-2:-1] == ["and"]
+        is_joined = before[-1] in ("and", "or", "but") or before[-2:-1] in (["and"], ["or"], ["but"])
         is_stray = is_finite(word) and (is_joined or not {"who", "that", "which", "what", "as", "while"} & set(before))
         if word.at not in known and (
             is_stray or (is_joined and word.text.endswith("ing") and word.dep not in ("amod", "compound"))

@@ -21,9 +21,7 @@ def _kind(reading: Reading, run: list[Word]) -> str:
     if set(reading.own[first.at].facts[:1]) & set(VERB_FORMS.values()):
         return "verb" if first.tag != "VBN" else ""
     if last.tag in ("IN", "TO") and last.dep != "mark":
-        return (
-            "preposition" if reading.sentence[last.at + 1].tag in ("DT", "PRP$", "CD", "JJ", "NN", "NNS", "PRP") else ""
-        )
+        return "preposition" if reading.sentence[last.at + 1].tag in ("DT", "PRP$", "CD", "JJ", "NNS", "PRP") else ""
     return {"NN": "noun", "NNS": "noun", "JJ": "adjective", "RB": "adverb"}.get(last.tag, "")
 
 
@@ -112,6 +110,8 @@ def word_swaps(reading: Reading) -> Iterator[Edit]:
         at += length
 
     present = {word.lemma for word in sentence} | {word.text for word in sentence}
+    if present & {"paint", "draw", "sketch", "painting", "drawing", "chalk"}:  # That picture is no photo.
+        present |= {"photo", "photograph"}
     for (old, kind), uses in found.items():
         claims = [("word", word.at) for run, _ in uses for word in run]
         for choice in zip(*(phrases for _, phrases in uses), strict=False):
