@@ -93,6 +93,8 @@ def _cost_of_other_article(reading: Reading, article: Word) -> float | None:
     if any(word.tag not in ("JJ", "NN") or word.is_a(_SINGLING_OUT) for word in inner):
         return None
     other = "a" if article.text == "the" else "the"
+    if other == "the" and before.text == "of":  # "A photo of a bus" brings the bus in.
+        return None
     # Captions mostly bring a thing in with "a". "The" is for what a scene can be expected to have.
     is_usual = (
         other == "a"

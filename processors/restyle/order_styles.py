@@ -70,6 +70,33 @@ def things(reading: Reading) -> Iterator[Edit]:
         yield Edit("order", 0.1, [splice], claims)
 
 
+def lists(reading: Reading) -> Iterator[Edit]:
+    """ "With a sink, a tub and a shower" to "with a tub, a sink and a shower"."""
+    sentence = reading.sentence
+    for word in sentence:
+        if not (word.text in ("with", "wearing") or word.lemma in ("have", "contain", "include")):
+            continue
+        first = noun_phrase(sentence, word.at + 1)
+        second = noun_phrase(sentence, first.stop + 1)
+        if (
+            not first
+            or not second
+            or sentence[first.stop].text != ","
+            or sentence[second.stop].text not in (",", "and")
+        ):
+            continue
+        if reading.points_back(second) or sentence[first.start].tag in ("PRP$", "CD"):
+            continue
+        has_article = [sentence[phrase.start].text in ARTICLES for phrase in (first, second)]
+        is_plural = [sentence[phrase.stop - 1].tag == "NNS" for phrase in (first, second)]
+        if has_article == [True, False] and not is_plural[1] and len(first) == 2 and len(second) == 1:
+            first = first[1:]  # "A sink, tub and shower".
+        elif not (all(has_article) or (not any(has_article) and len(first) == 1 and sentence[first.start].is_noun)):
+            continue
+        splice = Splice(range(first.start, second.stop), [second, place(sentence[first.stop]), first])
+        yield Edit("order", 0.1, [splice], [("word", word.at + 1), ("after", second.stop - 1)])
+
+
 def adjectives(reading: Reading) -> Iterator[Edit]:
     """ "Black and white" to "white and black", and two adjectives that writers put either way round."""
     sentence = reading.sentence

@@ -79,18 +79,38 @@ def scene_without_verb(reading: Reading) -> Iterator[Edit]:
         return
     if any(word.is_a(word_class("singling_out")) for word in sentence.within(range(places[0].at))):
         return
-    if any(word.tag == "NNS" and sentence[word.at + 1].is_noun and word.dep != "compound" for word in sentence):
-        return  # That may be a verb: "exhales smoke".
-    if any(sentence[word.at - 1].is_a(WORN) and word.is_noun and word.text.endswith("s") for word in sentence):
+    if _may_hide_verb(reading):
         return
     if places[0].text == "at" and sentence[places[0].at + 1].tag != "DT":  # "At night" is no place to be.
         return
     first, claims = places[0], [OPENING, "subject", ("after", clause.head.at)]
     if first.at == clause.head.at + 1 and not garment_after(sentence, first):
         yield Edit("verb form", 0.3, [put(first, be(clause.is_plural), place(first))], claims, chance=0.6)
-    if not all(garment_after(sentence, word) for word in places):
-        there = Splice(clause.subject, [*words("there"), be(clause.head.tag == "NNS"), clause.subject])
-        yield Edit("there is", 0.8, [there], claims, last_resort=True)
+
+
+def there_is_a_scene(reading: Reading) -> Iterator[Edit]:
+    """Any caption with no finite verb can be said to be there, if it says more than what a thing is."""
+    sentence = reading.sentence
+    if not reading.can_move or len(reading.clauses) > 1 or not sentence.stop or any(map(is_finite, sentence)):
+        return
+    [clause], opening = reading.clauses, sentence[0]
+    is_indefinite = opening.text in _QUANTIFIERS or (opening.tag == "CD" and opening.text != "one")
+    says_more = any(word.text in (*_PLACING, "with") and not garment_after(sentence, word) for word in sentence)
+    is_picked = any(word.is_a(word_class("singling_out")) for word in sentence.within(range(1, clause.head.at + 1)))
+    if is_indefinite and says_more and not is_picked and not clause.head.is_a(word_class("picture")):
+        if not _may_hide_verb(reading) and "," not in reading.texts(range(len(sentence))):
+            there = [*words("there"), be(clause.head.tag == "NNS" or clause.head.text == "people"), place(opening)]
+            yield Edit("there is", 0.8, [put(opening, *there)], [OPENING], last_resort=True)
+
+
+def _may_hide_verb(reading: Reading) -> bool:
+    """A plural before a noun, or straight after clothes, may be a verb: "a man in a hat exhales smoke"."""
+    sentence = reading.sentence
+    return any(
+        word.tag == "NNS"
+        and (sentence[word.at - 1].is_a(WORN) or (sentence[word.at + 1].is_noun and word.dep != "compound"))
+        for word in sentence
+    )
 
 
 def having(reading: Reading) -> Iterator[Edit]:

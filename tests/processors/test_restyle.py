@@ -37,6 +37,8 @@ def single_edits(reading):
         ("He is sitting on a wall.", "he sits on a wall"),
         ("A dog has a stick in its mouth.", "there is a dog with a stick in its mouth"),
         ("Man holding stick in field of green grass.", "a man holding a stick in a field of green grass"),
+        ("A room with a desk, a lamp and a rug.", "a room with a lamp, a desk and a rug"),
+        ("A vase on a shelf.", "a vase is on a shelf"),
         ("A dog runs.", "a dog is running"),
         ("A lighthouse glows at dusk.", "a lighthouse is glowing at dusk"),
         ("A man reads a newspaper and drinks coffee.", "a man is reading a newspaper and drinking coffee"),
