@@ -58,6 +58,16 @@ def verb_lemma(word: str, tag: str) -> str:
     )
 
 
+@_remembered
+def is_plural_noun(word: str) -> bool:
+    """
+    >>> is_plural_noun("zebras"), is_plural_noun("bus")
+    (True, False)
+    """
+    lemmas = lemminflect.getAllLemmas(word, "NOUN").get("NOUN", ())
+    return bool(lemmas) and word not in lemmas
+
+
 def indefinite_article(word: str) -> str:
     """
     >>> [indefinite_article(word) for word in ("owl", "uniform", "hour", "dog")]

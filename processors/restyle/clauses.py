@@ -162,6 +162,8 @@ def _read_clause(sentence: ParsedSentence, link: range, end: int, usage: Usage) 
 def _predicate_at(sentence: ParsedSentence, verb: Word, clause: Clause, after: int, animate: bool) -> Predicate | None:
     if not is_main_verb(verb) or not verb.piece.plain or verb.dep in ("aux", "auxpass") or verb.text == "being":
         return None
+    if sentence[verb.at - 1].text in ("does", "do", "has", "have") and verb.tag in ("VBZ", "VBP"):
+        return None
     start = verb.at
     while (
         sentence[start - 1].tag == "RB"

@@ -1,6 +1,6 @@
 """Mends the tagger's commonest fault in captions: a verb taken for a noun, as in "a girl with red hair smiles"."""
 
-from processors.inflection import verb_lemma
+from processors.inflection import is_plural_noun, verb_lemma
 from processors.parsed_sentence import ParsedSentence, Word
 from processors.style_words import ANIMATE, PEOPLE, WORN
 from processors.usage import Usage
@@ -48,6 +48,8 @@ def restore_verbs(sentence: ParsedSentence, usage: Usage) -> None:
         if word.tag == "NN" and is_placed and (lemma := verb_lemma(word.text, "VBG")) and usage("is", word.text) >= 10:
             word.tag, word.dep, word.lemma = "VBG", RESTORED, lemma
             before.dep = "nsubj" if before.dep == "compound" else before.dep
+        if word.tag in ("NN", "NNP") and word.piece.typed[1:].islower() and word.at == 0 and is_plural_noun(word.text):
+            word.tag = "NNS"
         verb = word if word.tag in ("VBZ", "VBP", "VBD") else verb
 
 

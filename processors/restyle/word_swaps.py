@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from processors.fact_sequence import VERB_FORMS
-from processors.inflection import inflect
+from processors.inflection import in_dictionary, inflect
 from processors.parsed_sentence import Word
 from processors.restyle.edits import Edit
 from processors.restyle.reading import Reading
@@ -76,6 +76,8 @@ def _suits(reading: Reading, run: list[Word], kind: str, phrase: str) -> bool:
         return False
     if kind == "noun" and run[-1].tag == "NN" and before.is_verb and before.dep != "amod":
         return usage(before.text, new[0]) >= 2
+    if kind == "adjective" and not in_dictionary(after.text) and usage(after.text) < 20 and after.text.isalpha():
+        return False  # It may be part of a name that was typed in lower case.
     if kind == "adjective" and (not (after.is_noun or after.tag == "JJ") or before.tag == "RB"):
         return usage(before.text, new[0]) >= 3 or run[0].text in COLOURS
     is_article = before.text in ("a", "an")
