@@ -10,6 +10,11 @@ demo: .venv/.installed
 		"A dog is chasing a ball on the beach." \
 		"A woman and child stand on the beach while sailboats sail on the ocean."
 
+	$(BIN)/vgp extract \
+		"A man in a red shirt is fixing a bike." \
+		"A guy wearing a red top repairs his bicycle." \
+		"A cyclist works on a bike while a woman watches."
+
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest
 

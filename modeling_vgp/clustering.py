@@ -1,13 +1,15 @@
 """From the similarities of an image's phrases to a cluster number for each."""
 
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-Matrix, Labels = NDArray[np.floating], NDArray[np.integer]
+Matrix = NDArray[np.floating]
+Labels = NDArray[np.integer]
 
 
 def affinity_propagation(similarity: Matrix, preference: float) -> Labels:
@@ -37,7 +39,7 @@ def average_linkage(similarity: Matrix, threshold: float) -> Labels:
 
 
 # Each method, and the config's name for its one setting.
-METHODS = {
+METHODS: dict[str, tuple[Callable[[Matrix, float], Labels], str]] = {
     "average_linkage": (average_linkage, "linkage_threshold"),
     "affinity_propagation": (affinity_propagation, "preference"),
 }

@@ -93,7 +93,8 @@ class RefinementLayer(nn.Module):
         bias = 4 * (pairs.square(self.pair_bias(states)) + self.order_bias(order))  # Scaled, to be learnt early.
         bias = bias.permute(0, 3, 1, 2).masked_fill(~(pairs.real | itself.bool())[:, None], -torch.inf)
         projected = self.query_key_value(self.attention_norm(phrases)).unflatten(-1, (3, self.heads, -1))
-        attended = scaled_dot_product_attention(*projected.permute(2, 0, 3, 1, 4), attn_mask=bias)
+        query, key, value = projected.permute(2, 0, 3, 1, 4)
+        attended = scaled_dot_product_attention(query, key, value, attn_mask=bias)
         phrases = phrases + self.attention_output(attended.transpose(1, 2).flatten(2))
         phrases = phrases + self.feed_forward(phrases)
 

@@ -17,7 +17,7 @@ from processors.grounded_data import NO_BOX
 from processors.phrase_features import box_coverage, fit_cca, fit_mixture
 from processors.word_vectors import UNKNOWN
 
-FITTING_DEFAULTS = {"components": 5, "mixture_words": 10_000, "cca_images": 1500, "cca_ridge": 0.3}
+FITTING_DEFAULTS: dict[str, Any] = {"components": 5, "mixture_words": 10_000, "cca_images": 1500, "cca_ridge": 0.3}
 _DIMENSIONS, _BATCH_SIZE = (32, 64, 128, 256, 512, 1024, 4096), 32
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import torch
 
+from processors.inflection import in_dictionary
 from processors.lexicon import EQUIVALENT, MORE_GENERAL, RELATED, RELATIONS, Entry, Lexicon
 from processors.name_counts import NameCounts
 from processors.noun_terms import NounTerms, closing_words
@@ -59,8 +60,10 @@ class _Judge:
             return False
         overlap, things = self.counts.overlap(rare, common), self.counts.things[rare, common]
         if ranks == (0, 0):
-            return overlap >= (0.3 if things > 1 else 0.45)
-        return things > 1 and overlap >= 0.5 and self._cosine(rare, common) >= 0.64
+            if things == 1:
+                return overlap >= 0.5 and self._cosine(rare, common) >= 0.6
+            return overlap >= (0.35 if things > 2 else 0.5)
+        return things > 1 and overlap >= 0.6 and self._cosine(rare, common) >= 0.64
 
     def relation(self, rare: str, common: str) -> str:
         if self._are_used_alike(rare, common):
@@ -76,7 +79,7 @@ class _Judge:
 
     def _are_used_alike(self, rare: str, common: str) -> bool:
         """If two nouns mean the same, then which one a caption used says nothing about which the next will."""
-        if " " in rare + common or not {rare, common} <= self.vectors.rows.keys():
+        if not (in_dictionary(rare) and in_dictionary(common)):  # A misspelling is used just as its word is.
             return False
         if self.wordnet and (self.wordnet.is_kind_of(rare, common) or self.wordnet.is_kind_of(common, rare)):
             return False

@@ -14,7 +14,7 @@ from modeling_vgp.clustering import Labels, Matrix
 from modeling_vgp.configuration_vgp import check_choice
 from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.scoring import BATCH_SIZE, CaptionedImage, Scores, score_images
-from processors.phrases import Phrase, check_captions, check_spans, phrases_at
+from processors.phrases import Phrase, Span, check_captions, check_spans, phrases_at
 
 TASK = "grounded-paraphrase-extraction"
 # Inputs are read this many batches ahead, so that images with like numbers of phrases can share a batch.
@@ -99,7 +99,7 @@ class GroundedParaphrasePipeline(Pipeline):
         # An image that came without phrases has no list of them yet, not even an empty one for each caption.
         unmarked = [each.image for each in block if not each.image.spans]
         captions = sorted({caption for image in unmarked for caption in image.captions})
-        found = {}
+        found: dict[str, list[Span]] = {}
         for start in range(0, len(captions), _CAPTIONS_PER_CALL):
             some = captions[start : start + _CAPTIONS_PER_CALL]
             found.update(zip(some, self.processor.find_phrases(some), strict=True))

@@ -62,7 +62,7 @@ def _distinct(image: CaptionedImage, in_context: bool) -> tuple[CaptionedImage, 
 
 def _batches(sizes: Sequence[int], batch_size: int) -> Iterator[list[int]]:
     batch: list[int] = []
-    for index in sorted(np.flatnonzero(sizes), key=sizes.__getitem__):
+    for index in sorted(np.flatnonzero(sizes).tolist(), key=sizes.__getitem__):
         if batch and (len(batch) == batch_size or (len(batch) + 1) * sizes[index] ** 2 > _PAIRS_PER_BATCH):
             yield batch
             batch = []

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from datasets import Dataset
-from transformers import TrainingArguments
+from transformers import TrainerControl, TrainingArguments
 
 from modeling_vgp.evaluation import GoldImage, pair_scores, tune
 from modeling_vgp.metrics.ari import mean_ari
@@ -25,6 +25,7 @@ class VGPTrainer(ResumingTrainer):
     """
 
     processing_class: VGPProcessor
+    control: TrainerControl
 
     def __init__(
         self,

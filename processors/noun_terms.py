@@ -19,7 +19,7 @@ another various multiple first second third someone somebody something anyone ev
 _NOT_NAMES = FUNCTION_WORDS | frozenset(_COUNTS.split())
 # The dictionary gives these no singular, or one that means something else.
 _SINGULARS = {"people": "person"} | {word: word for word in ("glasses", "shorts", "trunks", "shades", "goggles")}
-_RARELY, _MOSTLY = 0.05, 0.5
+_RARELY, _MOSTLY = 0.02, 0.5
 
 
 class Term(NamedTuple):
@@ -82,7 +82,7 @@ class NounTerms:
         guess = re.sub(r"men$", "man", word) if word.endswith("men") else re.sub(r"(?<![su])s$", "", word)
         singular = next(iter(_lemmas(word).get("NOUN", ())), guess)
         # As with "pants", a noun that is hardly ever singular stays as it is.
-        return singular if self._heads[singular] > _RARELY * self._heads[word] else word
+        return singular if self._heads[singular] + 0.5 > _RARELY * self._heads[word] else word
 
     def _joins(self, modifier: str, head: str) -> bool:
         parts = _lemmas(modifier)

@@ -1,11 +1,10 @@
 """Find the phrases of an image's captions that name the same thing."""
 
-import argparse
 import sys
 from collections.abc import Sequence
 
 from run_scripts import vgp_benchmark, vgp_ensemble, vgp_evaluate, vgp_extract, vgp_lexicon, vgp_table, vgp_train
-from run_scripts.command_line import run_command
+from run_scripts.subcommands import run_subcommand
 
 COMMANDS = {
     "extract": vgp_extract,
@@ -19,13 +18,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="vgp", description=__doc__, allow_abbrev=False)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in COMMANDS.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
-    return run_command(parser, arguments)
+    return run_subcommand("vgp", __doc__, COMMANDS, arguments)
 
 
 if __name__ == "__main__":

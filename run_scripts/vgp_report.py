@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator, Sequence
+from colorsys import hsv_to_rgb
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import jinja2
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import hsv_to_rgb, to_hex
+from matplotlib.colors import to_hex
 from PIL import Image
 
 from processors.image_features import open_image
@@ -37,7 +38,7 @@ def _section(result: Result) -> dict[str, Any]:
     clusters = [
         {
             "number": index + 1,
-            "colour": to_hex(hsv_to_rgb(((0.58 + index * _GOLDEN_RATIO) % 1, 0.25 + 0.1 * (index % 3), 1.0))),
+            "colour": to_hex(hsv_to_rgb((0.58 + index * _GOLDEN_RATIO) % 1, 0.25 + 0.1 * (index % 3), 1.0)),
             "score": cluster["score"],
             "phrases": cluster["phrases"],
             "wordings": list({p["text"].lower(): p["text"] for p in cluster["phrases"]}.values()),

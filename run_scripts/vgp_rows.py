@@ -83,7 +83,7 @@ def gather_images(data: DataFile, column: str | None) -> Iterator[ImageRows]:
         return
     held: dict[Any, ImageRows] = {}
     for number, row in enumerate(data.rows()):
-        if row.skipped and not isinstance(row.cell, list):
+        if row.skipped and row.cell != []:  # Blank, or in another split. An image with no captions keeps its row.
             continue
         if not row.fault and isinstance(row.cell, str):
             name = _column(row, column, KEY_COLUMNS)

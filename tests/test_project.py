@@ -56,3 +56,6 @@ def test_an_installed_wheel_paraphrases_outside_the_checkout(paraphrase, tmp_pat
     assert run("-c", "import processors; print(processors.__file__)").startswith(str(site))
     assert (site / "modeling_vipg/recipes/paper.toml").is_file()
     assert run(site / "bin/vipg", "paraphrase", text) == paraphrase(text)[0]["generated_text"]
+    assert "A dog | A puppy" in run(site / "bin/vgp", "extract", text, "A puppy runs on the sand.")
+    assert (site / "modeling_vgp/recipes/default.toml").is_file()
+    assert (site / "run_scripts/data/vgp_report.html").is_file()

@@ -1,0 +1,217 @@
+import csv
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+import torch
+from datasets import Dataset
+from safetensors.torch import load_file
+
+from run_scripts.vgp import main
+from tests import grounded
+
+ROOT = Path(__file__).parents[2]
+IMAGES = {
+    "dog.png": ["A brown dog chases a ball.", "A puppy runs after a toy."],
+    "men.png": ["Two men are fixing a bike.", "Two guys repair a bicycle."],
+}
+EXPECTED = [[["A brown dog", "A puppy"], ["a ball", "a toy"]], [["Two men", "Two guys"], ["a bike", "a bicycle"]]]
+# An image's rows needn't be next to each other.
+LONG = [{"image": name, "caption": IMAGES[name][index]} for index in (0, 1) for name in IMAGES]
+
+
+@pytest.fixture
+def vgp(capsys):
+    def run(*arguments):
+        return main([str(argument) for argument in arguments]), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def entities(tmp_path_factory):
+    return grounded.write_entities(tmp_path_factory.mktemp("entities"))
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory, backbone):
+    folder = tmp_path_factory.mktemp("models")
+    for scorer in ("context", "snn"):
+        for part in grounded.extractor(scorer, backbone):
+            part.save_pretrained(folder / scorer)
+    return folder
+
+
+def write_lines(file, rows):
+    file.write_text("".join(f"{row if isinstance(row, str) else json.dumps(row)}\n" for row in rows))
+    return file
+
+
+def parsed(output):
+    return list(map(json.loads, output.splitlines()))
+
+
+def texts(row):
+    return [[phrase["text"] for phrase in cluster["phrases"]] for cluster in row["clusters"]]
+
+
+@pytest.mark.parametrize(
+    "name", ["lists.jsonl", "lists.parquet", "long.jsonl", "long.csv", "coco.json", "paragraphs.txt"]
+)
+def test_every_layout_gives_the_same_clusters(name, vgp, tmp_path):
+    file, lists = tmp_path / name, [{"id": 7, "captions": captions} for captions in IMAGES.values()]
+    annotations = [{"image_id": list(IMAGES).index(row["image"]), "caption": row["caption"]} for row in LONG]
+    coco = {"images": [{"id": n, "file_name": image} for n, image in enumerate(IMAGES)], "annotations": annotations}
+    if name == "lists.parquet":
+        Dataset.from_list(lists).to_parquet(file)
+    else:
+        long = ["image,caption", *(",".join(row.values()) for row in LONG)]
+        paragraphs = ["\n".join([*captions, ""]) for captions in IMAGES.values()]
+        lines = {
+            "lists.jsonl": lists,
+            "long.jsonl": LONG,
+            "long.csv": long,
+            "coco.json": [coco],
+            "paragraphs.txt": paragraphs,
+        }
+        write_lines(file, lines[name])
+    status, output, errors = vgp("extract", "--input", file)
+    assert status == 0 and "warning" not in errors
+    assert list(map(texts, parsed(output))) == EXPECTED
+    assert [row["captions"] for row in parsed(output)] == list(IMAGES.values())
+    assert not name.startswith("lists") or parsed(output)[0]["id"] == 7
+
+
+def test_bad_rows_pass_through_with_a_reason_unless_strict(vgp, tmp_path):
+    (tmp_path / "broken.jpg").write_text("not a photo")
+    good = {"captions": IMAGES["dog.png"]}
+    rows = [
+        good | {"phrases": [[[0, 99]], []]},
+        "{oops",
+        good | {"image": "broken.jpg"},
+        good | {"image": "gone.jpg"},
+        good,
+    ]
+    file, output = write_lines(tmp_path / "rows.jsonl", rows), tmp_path / "out.jsonl"
+    status, _, errors = vgp("extract", "--input", file, "--output", output)
+    written = parsed(output.read_text())
+    assert status == 0 and "bad row or photo: 4" in errors
+    assert list(map(texts, written)) == [[], [], *EXPECTED[:1] * 3]
+    for line, cause in enumerate(["out of range", "not valid JSON", "broken.jpg", "gone.jpg"], 1):
+        assert re.search(rf"rows\.jsonl, line {line}: .*{cause}", written[line - 1]["reason"])
+
+    status, _, errors = vgp("extract", "--input", file, "--output", output, "--strict")
+    assert status == 1 and "line 1" in errors and errors.count("\n") == 1
+    assert parsed(output.read_text()) == written
+
+
+def test_a_table_has_a_row_for_each_phrase_and_json_a_list(vgp, tmp_path):
+    file = write_lines(tmp_path / "rows.jsonl", [{"photo": row["image"], "caption": row["caption"]} for row in LONG])
+    assert "--image-column" in vgp("extract", "--input", file)[2]
+    for name in ("out.csv", "out.json"):
+        assert vgp("extract", "--input", file, "--image-column", "photo", "--output", tmp_path / name)[0] == 0
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert [row["text"] for row in rows if (row["image"], row["cluster"]) == ("men.png", "1")] == EXPECTED[1][1]
+    assert list(map(texts, json.loads((tmp_path / "out.json").read_text()))) == EXPECTED
+    assert "is the input" in vgp("extract", "--input", file, "--output", file)[2]
+
+
+def test_only_the_chosen_splits_are_read(vgp, tmp_path):
+    folder = grounded.write_entities(tmp_path)
+    (folder / "test.txt").write_text("boat")
+    rows = parsed(vgp("extract", "--input", folder, "--splits", "test")[1])
+    assert [(row["image_id"], sum(map(len, texts(row)))) for row in rows] == [("boat", 4)]
+
+
+def test_a_text_only_model_warns_once_of_the_photos(vgp, models, photos, tmp_path):
+    file = write_lines(tmp_path / "rows.jsonl", LONG)
+    status, _, errors = vgp("extract", "--input", file, "--images", photos, "--model", models / "snn")
+    assert status == 0 and errors.count("ignores the photo") == 1
+
+
+def test_the_report_draws_attention_and_keeps_text_as_text(vgp, models, photos, tmp_path):
+    row = {"image": "dog.png", "captions": ["<script>A dog</script> & a ball"], "phrases": [[[0, 13], [25, 31]]]}
+    file, report = write_lines(tmp_path / "rows.jsonl", [row]), tmp_path / "report.html"
+    options = ["--images", photos, "--model", models / "context", "--threshold", 1, "--report", report]
+    assert vgp("extract", "--input", file, *options)[0] == 0
+    page = report.read_text(encoding="utf-8")
+    assert "<script>" not in page and "&lt;script&gt;A dog" in page
+    assert len(set(re.findall(r'<mark style="background: (#\w+)', page))) == 2
+    assert page.count("data:image/jpeg") == 3
+
+
+def test_evaluate_prints_the_figures_from_0_to_100(vgp, entities):
+    status, output, _ = vgp("evaluate", "--data", entities, "--split", "val", "--raw", "--json")
+    assert status == 0
+    assert all(50 < json.loads(output)[name] <= 100 for name in ("ari", "precision", "recall", "f1", "span_f1"))
+    assert "no extra split" in vgp("evaluate", "--data", entities, "--split", "extra")[2]
+
+
+def test_the_table_has_the_papers_twelve_rows(vgp, entities, photos, backbone, tmp_path):
+    arguments = [
+        "table",
+        "--data",
+        entities,
+        "--images",
+        photos,
+        "--output",
+        tmp_path,
+        *grounded.small_settings(backbone),
+    ]
+    status, output, errors = vgp(*arguments, "--json")
+    assert status == 0, errors
+    rows = json.loads(output)
+    assert len(rows) == 12 and sum("all" in row for row in rows.values()) == 6
+    assert "projection" in load_file(tmp_path / "ensemble-fv_cca/phrase_features.safetensors")
+
+
+def test_training_on_other_vectors_needs_no_photo_and_resumes_only_the_same_run(vgp, backbone, tmp_path):
+    nlp, rng = spacy.blank("en"), np.random.default_rng(0)
+    for word in grounded.finder().vectors.rows:
+        nlp.vocab.set_vector(word, rng.random(6, "float32"))
+    nlp.to_disk(tmp_path / "vectors")
+    file, output = write_lines(tmp_path / "rows.jsonl", map(grounded.row, grounded.SENTENCES)), tmp_path / "model"
+    arguments = ["train", "--data", file, "--output", output, "--vectors", tmp_path / "vectors"]
+    arguments += ["--set=vectors.finder_steps=2", *grounded.small_settings(backbone)]
+    status, _, errors = vgp(*arguments)
+    assert status == 0, errors
+    config = json.loads((output / "config.json").read_text())
+    assert (config["feature_size"], config["use_image"]) == (6, False)
+    assert "5 annotated images" in (output / "README.md").read_text()
+    assert "differs in training.learning_rate" in vgp(*arguments, "--set=training.learning_rate=1")[2]
+
+
+def test_the_benchmark_times_both_jobs(vgp, tagger, tmp_path):
+    tagger.to_disk(tmp_path / "parser")
+    file = write_lines(tmp_path / "rows.jsonl", LONG)
+    figures = json.loads(vgp("benchmark", "--input", file, "--parser", tmp_path / "parser", "--limit", 1)[1])
+    assert figures["captions"] == 2 and figures["extraction_seconds"] > 0 < figures["parsing_seconds"]
+
+
+@pytest.mark.slow
+def test_two_processes_train_as_one(vgp, entities, photos, backbone, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+    launcher = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}".split()
+    arguments = ["--data", entities, "--images", photos, "--output", tmp_path, *grounded.small_settings(backbone)]
+    command = [sys.executable, *launcher, "-m", "run_scripts.vgp", "train", *arguments]
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    finished = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=900)
+    assert finished.returncode == 0, finished.stderr
+    assert "4 steps of 4 images" in (tmp_path / "README.md").read_text()
+    early, late = (load_file(tmp_path / f"checkpoints/checkpoint-{step}/model.safetensors") for step in (2, 4))
+    assert not torch.equal(early["context.photo_reader.query.weight"], late["context.photo_reader.query.weight"])
+
+
+@pytest.mark.slow
+def test_help_does_not_import_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "run_scripts.vgp", "extract", "--help"]
+    finished = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
+    assert "--report" in finished.stdout and "torch" not in finished.stderr
