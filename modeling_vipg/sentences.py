@@ -124,8 +124,8 @@ def _moved(start: int, end: int, chosen: Sequence[tuple[Sentence, Rewording]]) -
         growth += len(rewording.text) - len(sentence.text)
         anchor = sentence.anchor(start, end)
         for side, (key, offset) in enumerate((("start", start), ("end", end))):
-            if offset >= stop:
-                moved[key] = int(offset + growth)
-            elif anchor and offset >= sentence.start:
+            if anchor and sentence.start <= offset <= stop:
                 moved[key] = new_start + rewording.places[anchor][side]
+            elif offset >= stop:
+                moved[key] = int(offset + growth)
     return moved

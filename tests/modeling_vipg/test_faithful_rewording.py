@@ -136,6 +136,13 @@ def test_spans_follow_their_phrases_with_their_payloads(reword):
         assert [span["box"] for span in result["spans"]] == [[n] for n in range(len(phrases))]
 
 
+def test_a_span_that_ends_the_text_moves_with_its_phrase(reword):
+    item = {"text": "A boy is flying a kite in Oslo Park", "spans": [{"start": 26, "end": 35}]}
+    results = reword(item, num_return_sequences=6, diversity=1)
+    assert not all(text.endswith("Oslo Park") for text in texts(results))
+    assert {r["generated_text"][r["spans"][0]["start"] : r["spans"][0]["end"]] for r in results} == {"Oslo Park"}
+
+
 def test_an_unchanged_text_keeps_its_spans(reword):
     spans = [{"start": 0, "end": 4, "id": 7}]
     assert reword({"text": "Zwei Hunde mit einem Ball.", "spans": spans})[0]["spans"] == spans
