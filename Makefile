@@ -7,8 +7,8 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 demo: .venv/.installed
 	$(BIN)/vipg paraphrase -n 2 \
 		"Two men in red shirts are fixing a bike." \
-		"A dog is chasing a ball on the beach." \
-		"A woman and child stand on the beach while sailboats sail on the ocean."
+		"A little girl sits on a bench reading a book." \
+		"Three women in blue coats are carrying five baskets in a market."
 
 	$(BIN)/vgp extract \
 		"A man in a red shirt is fixing a bike." \

@@ -1,19 +1,14 @@
 """Caption tables to the rows that the trainer batches, and the order that it takes them in."""
 
-import io
 import random
-import warnings
 from collections.abc import Iterator, Sequence
 
 from accelerate import PartialState
 from datasets import Dataset, concatenate_datasets
-from PIL import Image
 from torch.utils.data import Sampler
-from tqdm.auto import tqdm
 
 from modeling_vipg.processing_vipg import ViPGProcessor
-from processors.caption_tables import with_photos
-from processors.image_features import open_image
+from processors.table_images import cache_table_images
 
 _TEXTS_PER_CALL = 2000
 _BATCHES_PER_POOL = 50
@@ -32,44 +27,16 @@ def encode_pairs(table: Dataset, processor: ViPGProcessor, state: PartialState, 
 
     A model that reads facts also learns from captions with no photo, whose `feature_file` is empty.
     """
-    pairs = []
-    if processor.object_scope == "facts":
-        rows = zip(table["image"], table["captions"], strict=True)
-        pairs = [(caption, "") for image, captions in rows if image is None for caption in captions]
-        table = with_photos(table)
-    if state.num_processes > 1:  # Each process encodes a share, then finds the rest in the cache.
-        share = table.select(range(len(table))[state.process_index :: state.num_processes])
-        _cache_images(share, processor, state)
-        state.wait_for_everyone()
-    files, faults = _cache_images(table, processor, state)
-    if faults and (strict or not files):
-        raise OSError(f"{faults[0]} ({len(faults)} of {len(table)} images cannot be read.)")
-    if faults and state.is_main_process:
-        warnings.warn("\n".join([f"Leaving out {len(faults)} of {len(table)} images.", *faults[:10]]), stacklevel=2)
-    pairs += [(caption, files[row]) for row, cell in enumerate(table["captions"]) if row in files for caption in cell]
+    images, captions = list(table["image"]), list(table["captions"])
+    bare = [row for row, image in enumerate(images) if image is None] if processor.object_scope == "facts" else []
+    files = dict.fromkeys(bare, "")
+    cells = {row: image for row, image in enumerate(images) if row not in files}
+    files |= cache_table_images(cells, processor.cache_images, state, strict)
+    pairs = [(caption, file) for row, file in files.items() for caption in captions[row]]
     if not pairs:
         raise ValueError("There is no caption with a photo to learn from.")
     encoded = encode_captions([caption for caption, _ in pairs], processor)
     return encoded.add_column("feature_file", [file for _, file in pairs])
-
-
-def _cache_images(table: Dataset, processor: ViPGProcessor, state: PartialState) -> tuple[dict[int, str], list[str]]:
-    readable, faults = [], []
-
-    def pictures() -> Iterator[Image.Image]:
-        cells = tqdm(table["image"], "Image features", disable=None if state.is_main_process else True)
-        for row, cell in enumerate(cells):
-            name = (cell["path"] if isinstance(cell, dict) else cell) or f"of row {row + 1}"
-            try:
-                if cell is None:
-                    raise OSError(f"Cannot read the image {name}: the row has none.")
-                yield open_image(io.BytesIO(cell["bytes"]) if isinstance(cell, dict) and cell["bytes"] else name, name)
-                readable.append(row)
-            except OSError as error:
-                faults.append(str(error))
-
-    files = processor.cache_images(pictures(), state.device)
-    return dict(zip(readable, map(str, files), strict=True)), faults
 
 
 class LengthSampler(Sampler[int]):

@@ -44,8 +44,10 @@ def train_and_validation(data: DatasetDict, seed: int) -> tuple[Dataset, Dataset
             return data["train"], data[name]
     if len(data["train"]) < 2:
         raise ValueError("The data needs at least two captioned images: one to learn from, and one to validate on.")
-    parts = data["train"].train_test_split(test_size=HELD_OUT_SHARE, seed=seed, keep_in_memory=True)
-    return parts["train"], parts["test"]
+    # Splitting the table itself would leave index files in the folder of one that is read from disk.
+    rows = Dataset.from_dict({"row": range(len(data["train"]))}).train_test_split(test_size=HELD_OUT_SHARE, seed=seed)
+    train, held_out = (data["train"].select(list(rows[part]["row"]), keep_in_memory=True) for part in ("train", "test"))
+    return train, held_out
 
 
 def _photos_under(folder: Path) -> list[Path]:

@@ -1,6 +1,5 @@
 """Reword descriptions, with a model that learnt from images and captions."""
 
-import argparse
 import sys
 from collections.abc import Sequence
 
@@ -17,7 +16,7 @@ from run_scripts import (
     vipg_train,
     vipg_train_tagger,
 )
-from run_scripts.command_line import run_command
+from run_scripts.subcommands import run_subcommand
 
 COMMANDS = {
     "paraphrase": vipg_paraphrase,
@@ -35,14 +34,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # No abbreviated flags: a later flag could make one ambiguous, and break a script that used it.
-    parser = argparse.ArgumentParser(prog="vipg", description=__doc__, allow_abbrev=False)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in COMMANDS.items():
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
-    return run_command(parser, arguments)
+    return run_subcommand("vipg", __doc__, COMMANDS, arguments)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,9 @@ from run_scripts.data_options import add_data_options, left_out_sentences, read_
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     parser.add_argument("--images", type=Path, metavar="DIR", help="the photos, if they aren't with the captions")
-    parser.add_argument("--recipe", default="paper-small", help="faithful, paper-small (the default), paper, or a TOML file")
+    parser.add_argument(
+        "--recipe", default="paper-small", help="faithful, paper-small (the default), paper, or a TOML file"
+    )
     parser.add_argument(
         "--set",
         action="append",

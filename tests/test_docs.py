@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 from transformers import ViTConfig, ViTImageProcessorPil, ViTModel
 
-from modeling_vipg import PAPER_CHECKPOINT
+from modeling_vipg import DEFAULT_CHECKPOINT, PAPER_CHECKPOINT
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), Path(PAPER_CHECKPOINT) / "README.md"]
+CARDS = [Path(checkpoint) / "README.md" for checkpoint in (DEFAULT_CHECKPOINT, PAPER_CHECKPOINT)]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *CARDS]
 
 
 def python_examples(page):

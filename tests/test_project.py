@@ -40,7 +40,7 @@ def test_help_does_not_import_torch():
 
 
 @pytest.mark.slow
-def test_an_installed_wheel_paraphrases_outside_the_checkout(paraphrase, tmp_path):
+def test_an_installed_wheel_paraphrases_outside_the_checkout(vipg, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "dist", "*.egg-info"))
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source], check=True)
@@ -55,7 +55,8 @@ def test_an_installed_wheel_paraphrases_outside_the_checkout(paraphrase, tmp_pat
     text = "A dog is running on the beach."
     assert run("-c", "import processors; print(processors.__file__)").startswith(str(site))
     assert (site / "modeling_vipg/recipes/paper.toml").is_file()
-    assert run(site / "bin/vipg", "paraphrase", text) == paraphrase(text)[0]["generated_text"]
+    assert run(site / "bin/vipg", "paraphrase", text) == vipg("paraphrase", text)[1].strip() != text
+    assert (site / "modeling_vipg/checkpoints/paper/model.safetensors").is_file()
     assert "A dog | A puppy" in run(site / "bin/vgp", "extract", text, "A puppy runs on the sand.")
     assert (site / "modeling_vgp/recipes/default.toml").is_file()
     assert (site / "run_scripts/data/vgp_report.html").is_file()

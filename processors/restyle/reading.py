@@ -15,6 +15,7 @@ from processors.usage import START, Usage
 _NEGATIONS = word_class("negation")
 _POINTING_BACK = word_class("pointing_back")
 _AIMING = word_class("aiming")
+_CLAUSE_OPENERS = ("while", "whilst", "as", "when", "because", "but", "although", "where", "if", "until")
 _PRONOUNS = word_class("pronoun")
 _ALWAYS_CAPITAL = word_class("always_capital")
 
@@ -55,6 +56,12 @@ class Reading:
     def can_move(self) -> bool:
         """Whether whole phrases may change places. Negation has a scope, and brackets and dashes hide the structure."""
         if not self.clauses or self.clauses[-1].places.stop < len(self.sentence):
+            return False
+        links = [clause.link for clause in self.clauses] + [
+            p.link for clause in self.clauses for p in clause.predicates
+        ]
+        unread = (word for word in self.sentence if not any(word.at in link for link in links))
+        if any(word.text in _CLAUSE_OPENERS for word in unread):  # What follows it may be another clause's.
             return False
         if any(clause.head.tag == "PRP" for clause in self.clauses):  # Not "on a wall sits he".
             return False

@@ -99,7 +99,11 @@ def there_is_a_scene(reading: Reading) -> Iterator[Edit]:
     is_picked = any(word.is_a(word_class("singling_out")) for word in sentence.within(range(1, clause.head.at + 1)))
     if is_indefinite and says_more and not is_picked and not clause.head.is_a(word_class("picture")):
         if not _may_hide_verb(reading) and "," not in reading.texts(range(len(sentence))):
-            there = [*words("there"), be(clause.head.tag == "NNS" or clause.head.text == "people"), place(opening)]
+            there: list[Part] = [
+                *words("there"),
+                be(clause.head.tag == "NNS" or clause.head.text == "people"),
+                place(opening),
+            ]
             yield Edit("there is", 0.8, [put(opening, *there)], [OPENING], last_resort=True)
 
 

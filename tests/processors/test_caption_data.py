@@ -116,3 +116,9 @@ def test_one_caption_is_drawn_by_seed_from_those_not_left_out():
     drawn = [all_captions(select_captions(table, ["one"], one_each=True, seed=seed % 10)) for seed in range(20)]
     assert drawn[:10] == drawn[10:]
     assert set(map(tuple, drawn)) == {("Two.",), ("Three.",)}
+
+
+def test_a_table_on_disk_can_have_images_held_out(tmp_path):
+    Dataset.from_dict({"image": list("abcd"), "captions": [["A dog."]] * 4}).save_to_disk(tmp_path)
+    train, held_out = train_and_validation({"train": Dataset.load_from_disk(tmp_path)}, seed=0)
+    assert (len(train), sorted([*train["image"], *held_out["image"]])) == (3, list("abcd"))
