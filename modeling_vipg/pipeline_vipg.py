@@ -102,7 +102,8 @@ class ParaphrasePipeline(Pipeline):
             texts = [read_input(item, index, options.terms) for index, item in items]
             for text in texts:
                 for sentence in text.sentences:
-                    sentence.reason = cannot_read(text.text, sentence.start, sentence.start + len(sentence.text))
+                    end = sentence.start + len(sentence.text)
+                    sentence.reason = cannot_read(text.text, sentence.start, end, self.tokenizer)
             return texts
         texts = [read_input(item, index) for index, item in items]
         for (index, _), text in zip(items, texts, strict=True):

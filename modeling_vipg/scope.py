@@ -12,7 +12,7 @@ from processors.usage import START
 from processors.words import split_words
 
 MAX_SENTENCE_TOKENS = 120
-MAX_SENTENCE_WORDS, MAX_SENTENCE_CHARACTERS = 100, 800
+MAX_SENTENCE_WORDS, MAX_SENTENCE_CHARACTERS, MAX_FACT_TOKENS = 100, 800, 200
 NO_WORDS = "there are no words to reword"
 
 _MARKUP = re.compile(r"[*_\[\]{}<>|\\]|://|\bwww\.")
@@ -41,13 +41,15 @@ def out_of_scope(sentence: str, tokenizer: PreTrainedTokenizerBase) -> str:
     return ""
 
 
-def cannot_read(text: str, start: int, end: int) -> str:
+def cannot_read(text: str, start: int, end: int, tokenizer: PreTrainedTokenizerBase) -> str:
     """Why the sentence at these offsets isn't worth parsing, or nothing. This is for a model that reads facts."""
     sentence = text[start:end]
     if "Cs" in map(unicodedata.category, sentence):
         return "the text is not valid Unicode"
     if len(sentence) > MAX_SENTENCE_CHARACTERS:
         return f"a sentence is longer than {MAX_SENTENCE_CHARACTERS} characters"
+    if len(sentence.encode()) > MAX_FACT_TOKENS / 2 and len(tokenizer.tokenize(sentence.lower())) > MAX_FACT_TOKENS:
+        return f"a sentence is longer than {MAX_FACT_TOKENS} tokens"
     if not any(map(str.isalpha, sentence)):
         return NO_WORDS
     before = text[max(start - MAX_SENTENCE_CHARACTERS, 0) : start]

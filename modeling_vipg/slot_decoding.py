@@ -36,9 +36,13 @@ class SlotConstraint(LogitsProcessor):
         self.lattices = lattices
         self.paths: list[list[Path]] = [[((choice,), 0) for choice in range(len(slots[0]))] for slots in lattices]
         self.finished: dict[int, tuple[int, ...]] = {}
+        # Those of the tokens written. `generate` could only keep the whole vocabulary's, for every step.
+        self.log_probabilities: list[Tensor] = []
+        self._scores = torch.empty(0)
 
-    def advance(self, tokens: Sequence[int]) -> None:
-        for row, (token, slots) in enumerate(zip(tokens, self.lattices, strict=True)):
+    def advance(self, tokens: Tensor) -> None:
+        self.log_probabilities.append(self._scores.gather(1, tokens[:, None]))
+        for row, (token, slots) in enumerate(zip(tokens.tolist(), self.lattices, strict=True)):
             paths: list[Path] = []
             for taken, done in self.paths[row]:
                 wording = slots[len(taken) - 1][taken[-1]]
@@ -54,7 +58,8 @@ class SlotConstraint(LogitsProcessor):
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         if input_ids.shape[1] > 1:
-            self.advance(input_ids[:, -1].tolist())
+            self.advance(input_ids[:, -1])
+        self._scores = scores
         rows, tokens = [], []
         for row, (paths, slots) in enumerate(zip(self.paths, self.lattices, strict=True)):
             allowed = [slots[len(taken) - 1][taken[-1]][done] for taken, done in paths] or slots[-1][0][-1:]
@@ -89,12 +94,10 @@ def decode_slots(
         logits_processor=LogitsProcessorList(
             [constraint, *(samplers(inputs, options, 1) if options.do_sample else ())]
         ),
-        output_logits=True,
         return_dict_in_generate=True,
     )
-    tokens = output.sequences[:, 1:]
-    constraint.advance(tokens[:, -1].tolist())
-    steps = torch.cat([step.gather(1, tokens[:, [at]]) for at, step in enumerate(output.logits)], dim=1).tolist()
+    constraint.advance(output.sequences[:, -1])
+    steps = torch.cat(constraint.log_probabilities, dim=1).tolist()
 
     decoded = []
     for row, (lattice, choices) in enumerate(zip(lattices, wordings, strict=True)):

@@ -30,6 +30,8 @@ def numbers(reading: Reading) -> Iterator[Edit]:
             or before.text in ("of", "about", "than")
         ):
             continue
+        if sentence[word.at + 1].tag == "CD" or sentence[word.at + 1].text in ("dozen", "hundred", "thousand", "more"):
+            continue
         claims = [("word", word.at)]
         if word.text in "23456789" and len(word.text) == 1:
             yield Edit("number", 0.1, [put(word, *words(_NUMBERS[int(word.text) - 2], word.at))], claims)
@@ -48,7 +50,7 @@ def articles(reading: Reading) -> Iterator[Edit]:
     if not reading.is_phrase and not (clause := reading.clauses[0]).fronted:
         first, head = sentence[0], clause.head
         modifiers = sentence.within(range(head.at))
-        is_one = head.tag in ("NN", "NNP") and usage(START, "a", head.text) >= 10 and reading.is_free([head])
+        is_one = head.tag in ("NN", "NNP") and usage(START, "a", head.text) >= 10 and reading.is_free([first, head])
         is_plain = all(w.tag in ("JJ", "NN") and not w.is_a(_SINGLING_OUT) for w in modifiers[1:])
         is_alone = "and" not in reading.texts(clause.subject) and not reading.points_back(range(len(sentence)), False)
         if is_one and is_plain and is_alone and (first.tag in ("JJ", "NN", "NNP") and not first.is_a(_SINGLING_OUT)):

@@ -37,7 +37,7 @@ class Reading:
             return False
         if word.at or typed[1:] != typed[1:].lower() or word.text in _ALWAYS_CAPITAL or not word.piece.plain:
             return True
-        if self.sentence[1].piece.typed.istitle() and word.tag == "NNP":
+        if self.sentence[1].piece.typed.istitle() and word.is_noun:
             return True
         if word.tag in ("NN", "NNP"):  # "Man in red", but not "Biscuit in the snow".
             return self.usage(START, "a", word.text) + self.usage(START, "an", word.text) < 3

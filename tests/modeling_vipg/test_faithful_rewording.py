@@ -163,6 +163,21 @@ def test_bad_input_is_named(reword, item, options, cause):
         reword(item, **options)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("A man is holding a " + "🐶" * 80 + " sign.", "200 tokens"),
+        ("A dog is running " + "and a dog is running " * 25, "100 words"),
+        ("A man is sitting on a bench and\nreading a book.", "line break"),
+        ("A sign says (Stop. Go back) near a big road.", "bracket"),
+        ("The function returns a list of small files.", "description"),
+    ],
+)
+def test_text_that_is_left_alone_says_why(reword, text, cause):
+    [result] = reword(text)
+    assert result["generated_text"] == text and cause in result["reason"]
+
+
 def test_a_users_lexicon_needs_no_training(reword, tmp_path):
     (tmp_path / "words.csv").write_text("first,second\nquokka,okapi\n")
     text = "A quokka is eating a leaf."

@@ -96,6 +96,7 @@ def test_a_style_is_offered(read, source, styled):
         ("a kite does loops over a field .", "does is"),
         ("a boat sails past little venice .", "small venice"),
         ("A woman and child stand on a pier while sailboats sail on the ocean.", "on the ocean, "),
+        ("Two hundred people are standing in a field.", "pair"),
         ("A giant panda eats.", "huge"),
         ("A man is fixing his tie.", "repair"),
         ("A boy almost falls off a wall.", "is falling"),

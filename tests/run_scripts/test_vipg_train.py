@@ -19,7 +19,7 @@ def test_a_run_leaves_a_checkpoint_with_its_card_and_logs(vipg, train_arguments,
     assert pipeline("paraphrase", model=tmp_path).processor.object_scope == "none"
     assert {weights.dtype for weights in load_file(tmp_path / "model.safetensors").values()} == {torch.float16}
     card = (tmp_path / "README.md").read_text()
-    assert "10 captions of 5 images" in card and "| `model.object_scope` | none |" in card
+    assert "10 captions, and 5 images" in card and "| `model.object_scope` | none |" in card
     assert str(tmp_path.parent) not in card
     [log] = tmp_path.rglob("events.out.tfevents.*")
     events = EventAccumulator(str(log)).Reload()
