@@ -17,7 +17,7 @@ KINDS = ("noun", "verb", "adjective", "adverb", "preposition")
 DATA = Path(__file__).parent / "data"
 
 _VERSION_LINE = re.compile(r"#\s*lexicon format\s+(\d+)", re.IGNORECASE)
-_HEADER = re.compile(r'\s*"?(?:first|second)"?\s*?([\t,;|])', re.IGNORECASE)
+_HEADER = re.compile(r'(?!#)(?=.*\bfirst\b)(?=.*\bsecond\b)\s*"?[\w ]*"?\s*?([\t,;|])', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,12 @@ class Lexicon:
                     f"{path} has lexicon format {version[1]}, newer than this release reads. Upgrade vipg."
                 )
         if header is None:
-            raise ValueError(f"{path} is not a lexicon: no header row starts with the columns first and second.")
+            raise ValueError(f"{path} is not a lexicon: no header row has the columns first and second.")
         rows = (
             [" ".join(c.lower().split()) for c in next(csv.reader([row], delimiter=header[1]), [])] for row in lines
         )
-        names, *table = list(rows)[start:]
+        titles, *table = list(rows)[start:]
+        names = [title.replace(" ", "_") for title in titles]
         # A column of notes does no harm, but a misspelt "relation" would make every pair equivalent.
         if "relation" not in names and (unknown := [name for name in names if name and name not in COLUMNS]):
             raise ValueError(f"{path}: a lexicon has no column {unknown[0]!r}. Its columns are {', '.join(COLUMNS)}.")
@@ -100,7 +101,8 @@ def _entry(names: list[str], cells: list[str], place: str) -> Entry:
     for column, choices in (("relation", RELATIONS), ("kind", KINDS)):
         if row.setdefault(column, choices[0]) not in choices:
             raise ValueError(f"{place}: the {column} must be one of {', '.join(choices)}, not {row[column]!r}.")
-    counts = [row.get(column, "0") for column in COLUMNS[4:]]
+    # A spreadsheet may have saved 1200 as "1,200" or "1200.0".
+    counts = [re.sub(r"[,. ](?=\d{3}\b)|[.,]0$", "", row.get(column, "0")) for column in COLUMNS[4:]]
     if not all(map(str.isdecimal, counts)):
         raise ValueError(f"{place}: a count must be a whole number, not {' or '.join(map(repr, counts))}.")
     return Entry(row["first"], row["second"], row["relation"], row["kind"], *map(int, counts))

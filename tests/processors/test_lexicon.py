@@ -24,6 +24,7 @@ def test_a_later_lexicon_can_demote_a_pair():
     "text",
     [
         "first,second\nsofa,couch\n",
+        "First To Second,Kind,First,Second\n0,noun,sofa,couch\n",
         "\ufeffMy words\r\n\r\nFirst;Second;Relation\r\n\r\n;;\r\n Sofa ;COUCH;Equivalent\r\n",
         '"second"\t"first"\n# a remark\ncouch\tsofa',
     ],
@@ -49,3 +50,9 @@ def test_a_bad_file_names_its_fault(text, cause, tmp_path):
     (tmp_path / "words.csv").write_text(text)
     with pytest.raises(ValueError, match=cause):
         Lexicon.read(tmp_path / "words.csv")
+
+
+@pytest.mark.parametrize("count", ["1200", "1200.0", "1,200", "1.200", "1 200"])
+def test_a_count_may_be_written_as_a_spreadsheet_saves_it(count, tmp_path):
+    (tmp_path / "words.tsv").write_text(f"first\tsecond\tfirst_to_second\nsofa\tcouch\t{count}\n")
+    assert Lexicon.read(tmp_path / "words.tsv").entries[0].first_to_second == 1200
