@@ -9,17 +9,15 @@ from typing import Any
 
 import numpy as np
 import torch
-from huggingface_hub import snapshot_download
 from PIL import Image
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
 from transformers import BatchFeature, ProcessorMixin
-from transformers.utils import PROCESSOR_NAME
 
 from modeling_vgp.checkpoint_format import FORMAT_VERSION
 from modeling_vgp.configuration_vgp import VGPConfig, check_choice
-from processors.checkpoints import HUB_OPTIONS, check_folder, check_format_version
+from processors.checkpoints import check_format_version, local_folder, processor_settings
 from processors.image_features import ImageFeatureCache, ImageInput, load_features
 from processors.phrase_features import fisher_vectors, phrase_words, word_embedding_average
 from processors.phrase_finder import PhraseFinder
@@ -193,17 +191,11 @@ class VGPProcessor(ProcessorMixin):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "VGPProcessor":
         """A keyword, such as `feature_cache_dir`, replaces the saved setting."""
-        name, subfolder = pretrained_model_name_or_path, kwargs.get("subfolder", "")
-        check_folder(name, PROCESSOR_NAME, subfolder)
-        saved, _ = cls.get_processor_dict(name, **kwargs)
-        # Before anything else is read, since a newer format may keep it elsewhere.
-        check_format_version(saved.get("format_version"), FORMAT_VERSION)
+        name = pretrained_model_name_or_path
+        saved = processor_settings(cls, name, FORMAT_VERSION, kwargs)
         if "phrase_features" not in saved:
             raise ValueError(f"{name} is not a VGP checkpoint.")
-        hub = {option: kwargs[option] for option in HUB_OPTIONS if option in kwargs}
-        wanted = [Path(subfolder, pattern).as_posix() for pattern in ("word*", "phrase_*")]
-        root = name if Path(name).is_dir() else snapshot_download(str(name), allow_patterns=wanted, **hub)
-        folder = Path(root, subfolder)
+        folder = local_folder(name, ("word*", "phrase_*"), kwargs)
         try:
             finder = PhraseFinder.load(folder, WordVectors.load(folder))
             fitted = load_file(folder / FITTED_FILE) if saved["phrase_features"] in ("fv", "fv_cca") else None

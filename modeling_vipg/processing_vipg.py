@@ -8,17 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import snapshot_download
 from PIL import Image
 from spacy.language import Language
 from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
-from transformers.utils import PROCESSOR_NAME
 
 from modeling_vipg.checkpoint_format import FORMAT_VERSION
 from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
 from modeling_vipg.scope import cannot_restyle
-from processors.checkpoints import HUB_OPTIONS, check_folder, check_format_version
+from processors.checkpoints import check_format_version, hub_options, local_folder, processor_settings
 from processors.fact_sequence import STYLE_TOKENS, FactSequence, own_slots
 from processors.image_features import ImageFeatureCache, ImageInput, load_features
 from processors.lexicon import Lexicon, everyday_lexicon
@@ -200,14 +198,8 @@ class ViPGProcessor(ProcessorMixin):
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "ViPGProcessor":
         """`tagger=` names any spaCy pipeline to use in place of the saved one."""
         name, subfolder = pretrained_model_name_or_path, kwargs.get("subfolder", "")
-        check_folder(name, PROCESSOR_NAME, subfolder)
-        settings, _ = cls.get_processor_dict(name, **kwargs)
-        # Before anything else is read, since a newer format may keep it elsewhere.
-        check_format_version(settings.get("format_version"), FORMAT_VERSION)
-        hub = {option: kwargs[option] for option in HUB_OPTIONS if option in kwargs}
-        own_files = [Path(subfolder, file).as_posix() for file in (f"{TAGGER_FOLDER}/*", USAGE_FILE, LEXICON_FILE)]
-        root = name if Path(name).is_dir() else snapshot_download(str(name), allow_patterns=own_files, **hub)
-        folder = Path(root, subfolder)
+        settings, hub = processor_settings(cls, name, FORMAT_VERSION, kwargs), hub_options(kwargs)
+        folder = local_folder(name, (f"{TAGGER_FOLDER}/*", USAGE_FILE, LEXICON_FILE), kwargs)
         kwargs.setdefault("tagger", folder / TAGGER_FOLDER)
         if settings.get("object_scope") == "facts":
             kwargs.setdefault("lexicon", folder / LEXICON_FILE)

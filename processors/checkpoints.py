@@ -1,14 +1,15 @@
 """The checks that any model's checkpoint gets before it opens, and how its weights are stored."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
-from transformers.utils import CONFIG_NAME
+from transformers.utils import CONFIG_NAME, PROCESSOR_NAME
 
-HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
+_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
 
 
 def check_format_version(version: object, newest: int) -> None:
@@ -31,6 +32,26 @@ def check_folder(name: str | os.PathLike[str], required_file: str, subfolder: st
         raise NotADirectoryError(f"{name} is a file. Give the checkpoint's folder.")
     elif isinstance(name, os.PathLike) or path.is_absolute() or name.startswith((".", "~")) or len(path.parts) > 2:
         raise FileNotFoundError(f"The checkpoint folder {name} does not exist.")
+
+
+def processor_settings(processor_class: Any, name: str | os.PathLike[str], newest: int, options: dict[str, Any]) -> Any:
+    """A processor's saved settings. Its format is checked first, since a newer one may keep the rest elsewhere."""
+    check_folder(name, PROCESSOR_NAME, options.get("subfolder", ""))
+    settings, _ = processor_class.get_processor_dict(name, **options)
+    check_format_version(settings.get("format_version"), newest)
+    return settings
+
+
+def hub_options(options: dict[str, Any]) -> dict[str, Any]:
+    return {option: options[option] for option in _HUB_OPTIONS if option in options}
+
+
+def local_folder(name: str | os.PathLike[str], patterns: Iterable[str], options: dict[str, Any]) -> Path:
+    """Where a checkpoint's files are. For a Hub id, those that match `patterns` are fetched."""
+    subfolder = options.get("subfolder", "")
+    wanted = [Path(subfolder, pattern).as_posix() for pattern in patterns]
+    root = name if Path(name).is_dir() else snapshot_download(str(name), allow_patterns=wanted, **hub_options(options))
+    return Path(root, subfolder)
 
 
 def load_whole_model(load: Callable[..., Any], name: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
