@@ -22,7 +22,7 @@ _FREE_SETTINGS = (
 )
 
 
-def training_arguments(settings: dict[str, Any], output: Path) -> TrainingArguments:
+def training_arguments(settings: dict[str, Any], output: Path, kind: Any = TrainingArguments) -> TrainingArguments:
     """For a run whose model ends up in `output`, and all that resuming needs in a folder inside it."""
     if (output / "config.json").exists() and not (output / RESUME_FOLDER / RUN_FILE).exists():
         raise FileExistsError(f"{output} already holds a model. Choose another output folder.")
@@ -38,7 +38,7 @@ def training_arguments(settings: dict[str, Any], output: Path) -> TrainingArgume
         "ddp_find_unused_parameters": False,
         "dataloader_pin_memory": not settings.get("use_cpu", False),
     }
-    return TrainingArguments(output_dir=str(output / RESUME_FOLDER), **defaults | settings)
+    return kind(output_dir=str(output / RESUME_FOLDER), **defaults | settings)
 
 
 def last_whole_checkpoint(folder: str | Path) -> Path | None:

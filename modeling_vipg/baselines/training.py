@@ -25,10 +25,17 @@ from modeling_vipg.baselines.generation import load_seq2seq
 from processors.caption_data import train_and_validation
 from processors.caption_tables import select_captions
 from processors.recipes import Recipe, read_recipe
-from processors.training_runs import RESUME_FOLDER, RUN_FILE, TRAINING_SETTINGS, last_whole_checkpoint, record_run
+from processors.training_runs import TRAINING_SETTINGS, last_whole_checkpoint, record_run, training_arguments
 from processors.vocabulary import train_vocabulary
 
 RECIPES = Path(__file__).parent / "recipes"
+# Where a baseline's run differs from those of our own models.
+_TRAINING_DEFAULTS = {
+    "eval_steps": 2000,
+    "per_device_eval_batch_size": 64,
+    "logging_steps": 500,
+    "ddp_find_unused_parameters": None,
+}
 _DATA_DEFAULTS: dict[str, Any] = {"target": TARGETS[0], "validation_pairs": 4000, "max_tokens": 128}
 _SETTINGS: Recipe = {
     "model": {"pretrained": ""} | {field.name: field.default for field in fields(MarianConfig)},
@@ -49,9 +56,7 @@ def load_baseline_recipe(name: str, changes: Iterable[str] = ()) -> Recipe:
 
 def train_baseline(recipe: Recipe, data: DatasetDict, output: Path, leave_out: Sequence[str] = ()) -> Seq2SeqTrainer:
     """The checkpoint with the lowest validation loss ends up in `output`."""
-    if (output / "config.json").exists() and not (output / RESUME_FOLDER / RUN_FILE).exists():
-        raise FileExistsError(f"{output} already holds a model. Choose another output folder.")
-    args = _arguments(recipe["training"], output)
+    args = training_arguments(_TRAINING_DEFAULTS | recipe["training"], output, Seq2SeqTrainingArguments)
     train, validation = (
         training_pairs(select_captions(split, leave_out)["captions"], recipe["data"]["target"])
         for split in train_and_validation(data, args.seed)
@@ -83,21 +88,6 @@ def train_baseline(recipe: Recipe, data: DatasetDict, output: Path, leave_out: S
         model.save_pretrained(output)
         tokenizer.save_pretrained(output)
     return trainer
-
-
-def _arguments(settings: dict[str, Any], output: Path) -> Seq2SeqTrainingArguments:
-    every = settings.get("eval_steps", 2000)
-    defaults = {
-        "eval_strategy": "steps",
-        "eval_steps": every,
-        "save_steps": every,
-        "save_total_limit": 2,
-        "load_best_model_at_end": True,
-        "per_device_eval_batch_size": 64,
-        "report_to": "tensorboard",
-        "dataloader_pin_memory": not settings.get("use_cpu", False),
-    }
-    return Seq2SeqTrainingArguments(output_dir=str(output / RESUME_FOLDER), **defaults | settings)
 
 
 def _vanilla_transformer(settings: dict[str, Any], captions: list[str], process: int) -> tuple[Any, Any]:
