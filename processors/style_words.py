@@ -1,11 +1,13 @@
 """Closed lists of words, such as clothes and places, read from data/style_words.toml."""
 
 import tomllib
+from functools import cache
 from pathlib import Path
 
 _LISTS = tomllib.loads((Path(__file__).parent / "data" / "style_words.toml").read_text(encoding="utf-8"))
 
 
+@cache  # Some rules ask for a class at every word.
 def word_class(*names: str) -> frozenset[str]:
     """
     >>> "on beach" in word_class("setting"), "dog" in word_class("person", "animal")

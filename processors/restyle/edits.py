@@ -115,7 +115,7 @@ def _swapped(slots: list[Slot], places: range, phrase: str) -> list[Slot]:
     if [slots[at].sources for at in found] != [(at,) for at in places] or found[-1] - found[0] >= len(places):
         return slots
     old, new = slots[found[0]], words(phrase, *places)
-    if old.sources and phrase.endswith(f" {old.choices[0]}") and old.choices[0] in ARTICLES:
+    if phrase.endswith(f" {old.choices[0]}") and old.choices[0] in ARTICLES:
         new = [*words(phrase.rpartition(" ")[0]), old]  # "On a": the new word is no part of the noun phrase.
     if old.facts[:1] in ((PRESENT,), (ING,)):
         form, lemma = old.facts[0], phrase.split()[0]

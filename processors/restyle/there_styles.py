@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from processors.fact_sequence import garment_after
+from processors.fact_sequence import Slot, garment_after
+from processors.parsed_sentence import Word
 from processors.restyle.clauses import (
     COLLECTIVES,
     COPULA,
@@ -20,6 +21,15 @@ from processors.style_words import ANIMATE, WORN, word_class
 _QUANTIFIERS = word_class("quantifier")
 _PLACING = ("on", "in", "at", "near", "next", "under", "beside", "inside", "outside", "behind", "atop")
 _BODY_PARTS = word_class("body_part")
+
+
+def _is_indefinite(opening: Word) -> bool:
+    return opening.text in _QUANTIFIERS or (opening.tag == "CD" and opening.text != "one")
+
+
+def _there_is(head: Word) -> list[Slot]:
+    """It agrees with the first noun alone: "there is a man and a dog"."""
+    return [*words("there"), be(head.tag == "NNS" or head.text == "people")]
 
 
 def there_is(reading: Reading) -> Iterator[Edit]:
@@ -43,8 +53,13 @@ def there_is(reading: Reading) -> Iterator[Edit]:
         return
     [clause] = reading.clauses
     opening, chain = sentence[clause.subject.start], main_chain(reading, clause)
-    is_indefinite = opening.text in _QUANTIFIERS or (opening.tag == "CD" and opening.text != "one")
-    if not chain or not is_indefinite or clause.fronted or chain[0] is not clause.predicates[0] or chain[0].link:
+    if (
+        not chain
+        or not _is_indefinite(opening)
+        or clause.fronted
+        or chain[0] is not clause.predicates[0]
+        or chain[0].link
+    ):
         return
     main = chain[0]
     if "," in reading.texts(clause.subject) or any(p.is_finite for p in clause.predicates[len(chain) :]):
@@ -53,9 +68,8 @@ def there_is(reading: Reading) -> Iterator[Edit]:
         splices: list[Splice] | None = [put(main.verb)]
     else:
         splices = in_form(reading, clause, chain, PARTICIPLE)
-    is_plural = clause.head.tag == "NNS" or clause.head.text == "people"
     if splices:
-        there = Splice(clause.subject, [*words("there"), be(is_plural), clause.subject])
+        there = Splice(clause.subject, [*_there_is(clause.head), clause.subject])
         claims = [OPENING, "subject", "relative", *(("verb", predicate.verb.at) for predicate in chain)]
         yield Edit("there is", 0.1, [there, *splices], claims, chance=0.5)
 
@@ -94,17 +108,12 @@ def there_is_a_scene(reading: Reading) -> Iterator[Edit]:
     if not reading.can_move or len(reading.clauses) > 1 or not sentence.stop or any(map(is_finite, sentence)):
         return
     [clause], opening = reading.clauses, sentence[0]
-    is_indefinite = opening.text in _QUANTIFIERS or (opening.tag == "CD" and opening.text != "one")
     says_more = any(word.text in (*_PLACING, "with") and not garment_after(sentence, word) for word in sentence)
     is_picked = any(word.is_a(word_class("singling_out")) for word in sentence.within(range(1, clause.head.at + 1)))
-    if is_indefinite and says_more and not is_picked and not clause.head.is_a(word_class("picture")):
+    if _is_indefinite(opening) and says_more and not is_picked and not clause.head.is_a(word_class("picture")):
         if not _may_hide_verb(reading) and "," not in reading.texts(range(len(sentence))):
-            there: list[Part] = [
-                *words("there"),
-                be(clause.head.tag == "NNS" or clause.head.text == "people"),
-                place(opening),
-            ]
-            yield Edit("there is", 0.8, [put(opening, *there)], [OPENING], last_resort=True)
+            there = put(opening, *_there_is(clause.head), place(opening))
+            yield Edit("there is", 0.8, [there], [OPENING], last_resort=True)
 
 
 def _may_hide_verb(reading: Reading) -> bool:
