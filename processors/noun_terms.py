@@ -19,7 +19,7 @@ another various multiple first second third someone somebody something anyone ev
 _NOT_NAMES = FUNCTION_WORDS | frozenset(_COUNTS.split())
 # The dictionary gives these no singular, or one that means something else.
 _SINGULARS = {"people": "person"} | {word: word for word in ("glasses", "shorts", "trunks", "shades", "goggles")}
-_RARELY, _MOSTLY = 0.02, 0.5
+_RARELY, _OFTEN, _MOSTLY = 0.02, 0.2, 0.5
 
 
 class Term(NamedTuple):
@@ -62,12 +62,18 @@ class NounTerms:
         spellings = Counter[str]()
         for words, count in counts.items():
             spellings[self._as_written(words).text] += count
-        self._usual = {_letters(text): text for text, _ in reversed(spellings.most_common())}
+        usual = {letters(text): text for text, _ in reversed(spellings.most_common())}
+        joined = {_spaced(text): text for text, _ in reversed(spellings.most_common())}
+        self._spellings = {}
+        for text in spellings:
+            own, commonest = joined[_spaced(text)], usual[letters(text)]
+            is_accepted = spellings[own] >= max(3, _OFTEN * spellings[commonest])
+            self._spellings[text] = own if is_accepted else commonest
 
     def term(self, words: tuple[str, ...]) -> Term:
-        """In its commonest spelling, so that "tshirt" and "t-shirt" are one term."""
+        """A rare spelling, such as "tshirt", becomes the usual one. "Cell phone" and "cellphone" are both common."""
         text, plural = self._as_written(words)
-        return Term(self._usual.get(_letters(text), text), plural)
+        return Term(self._spellings.get(text, text), plural)
 
     def _as_written(self, words: tuple[str, ...]) -> Term:
         head = self._singular(words[-1])
@@ -92,5 +98,9 @@ class NounTerms:
         return self._endings[modifier, head] > max(2, _MOSTLY * self._modifiers[modifier])
 
 
-def _letters(text: str) -> str:
-    return text.replace(" ", "").replace("-", "")
+def _spaced(text: str) -> str:
+    return text.replace("-", " ")
+
+
+def letters(text: str) -> str:
+    return _spaced(text).replace(" ", "")

@@ -47,11 +47,11 @@ def run(options: argparse.Namespace) -> None:
 
     extract = load_extractor(options.model, options.device)
 
-    def clusters() -> Iterator[Any]:
+    def images() -> Iterator[Any]:
         for result in extract_images(extract, gather_images(data, options.image_column), options, left_out):
-            yield from (cluster["phrases"] for cluster in result.clusters)
+            yield [cluster["phrases"] for cluster in result.clusters]
 
-    lexicon = mine_lexicon(clusters(), extract.processor.vectors, wordnet, options.min_count)
+    lexicon = mine_lexicon(images(), extract.processor.vectors, wordnet, options.min_count)
     lexicon.write(options.output)
     counts = Counter(entry.relation for entry in lexicon.entries)
     print(f"Pairs: {', '.join(f'{counts[relation]:,} {relation}' for relation in RELATIONS)}.", file=sys.stderr)

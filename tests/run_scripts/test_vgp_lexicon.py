@@ -2,12 +2,17 @@ import json
 from collections import Counter
 
 import pytest
+import torch
 
-from processors.lexicon import Lexicon
+from modeling_vgp.lexicon_mining import mine_lexicon
+from processors.lexicon import EQUIVALENT, Lexicon
 from processors.noun_terms import NounTerms, closing_words
+from processors.word_vectors import WordVectors
+from processors.wordnet import WordNet
 from run_scripts.vgp import main
 
 SENSES = {"pail": ["1"], "bucket": ["1"], "pin": ["2", "3"], "bowling_pin": ["3"], "poodle": ["4"], "dog": ["5"]}
+SENSES |= {"rod": ["6", "7"], "pole": ["7"], "plane": ["8"], "airplane": ["8"], "tennis_pail": ["1"]}
 # The names that the captions of an image give one thing, and how many such images there are.
 NAMINGS = {
     ("bike", "bicycle") * 3: 6,
@@ -39,6 +44,46 @@ def mine(tmp_path):
     return run
 
 
+@pytest.fixture
+def wordnet(tmp_path):
+    index = [f"{noun} n {len(senses)} 0 {len(senses)} 0 {' '.join(senses)}" for noun, senses in SENSES.items()]
+    (tmp_path / "index.noun").write_text("\n".join(["  1 A line of the licence", *index]))
+    (tmp_path / "data.noun").write_text("4 05 n 01 poodle 0 001 @ 5 n 0000 | a kind of dog")
+    return tmp_path
+
+
+def equivalents(images, wordnet):
+    """An image is a list of clusters, and a cluster maps its captions to their names for the thing."""
+    phrases = [[[{"caption": at, "text": name} for at, name in c.items()] for c in image] for image in images]
+    lexicon = mine_lexicon(phrases, WordVectors({}, torch.zeros(2, 3)), WordNet(wordnet))
+    return {(entry.first, entry.second) for entry in lexicon.entries if entry.relation == EQUIVALENT}
+
+
+@pytest.mark.parametrize(
+    ("rare", "common", "is_equivalent"),
+    [
+        ("fishing rod", "fishing pole", True),
+        ("swimming cap", "swim cap", True),
+        ("tennis court", "tennis net", False),
+        ("tennis pail", "bucket", False),
+    ],
+)
+def test_a_compound_seen_once_needs_like_parts(wordnet, rare, common, is_equivalent):
+    images = [[dict(enumerate([rare, common, common, common]))]]
+    assert equivalents(images, wordnet) == ({(rare, common)} if is_equivalent else set())
+
+
+def test_two_common_spellings_are_equivalents(wordnet):
+    images = [[{0: "wet suit", 1: "wetsuit", 2: "wetsuit"}]] * 3
+    assert equivalents(images, wordnet) == {("wet suit", "wetsuit")}
+
+
+def test_synonyms_in_two_clusters_are_one_thing_unless_a_caption_has_both(wordnet):
+    planes = {0: "plane", 1: "plane", 2: "plane"}
+    assert equivalents([[planes, {3: "airplane"}]], wordnet) == {("airplane", "plane")}
+    assert equivalents([[planes, {2: "airplane"}]], wordnet) == set()
+
+
 def test_pairs_are_marked_by_how_the_captions_use_them(mine):
     entries = mine()
     assert {pair: entry.relation for pair, entry in entries.items()} == {
@@ -50,11 +95,8 @@ def test_pairs_are_marked_by_how_the_captions_use_them(mine):
     assert (entries["bowling pin", "pin"].first_to_second, entries["bowling pin", "pin"].second_to_first) == (3, 6)
 
 
-def test_wordnet_confirms_a_rare_pair_but_not_a_shortening(mine, tmp_path):
-    index = [f"{noun} n {len(senses)} 0 {len(senses)} 0 {' '.join(senses)}" for noun, senses in SENSES.items()]
-    (tmp_path / "index.noun").write_text("\n".join(["  1 A line of the licence", *index]))
-    (tmp_path / "data.noun").write_text("4 05 n 01 poodle 0 001 @ 5 n 0000 | a kind of dog")
-    entries = mine("--wordnet", tmp_path)
+def test_wordnet_confirms_a_rare_pair_but_not_a_shortening(mine, wordnet):
+    entries = mine("--wordnet", wordnet)
     assert entries["pail", "bucket"].relation == "equivalent"
     assert entries["bowling pin", "pin"].relation == entries["poodle", "dog"].relation == "more general"
 
