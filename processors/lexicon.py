@@ -14,6 +14,8 @@ from processors.text_files import read_lines
 FORMAT_VERSION = 1
 EQUIVALENT, MORE_GENERAL, RELATED = RELATIONS = ("equivalent", "more general", "related")
 KINDS = ("noun", "verb", "adjective", "adverb", "preposition")
+# A mined phrase with fewer mentions than this is too odd to write, as with "eating place" for "restaurant".
+USUAL_COUNT = 3
 DATA = Path(__file__).parent / "data"
 
 _VERSION_LINE = re.compile(r"#\s*lexicon format\s+(\d+)", re.IGNORECASE)
@@ -42,16 +44,23 @@ class Lexicon:
         # A later entry for the same pair wins, so that a user's file can demote a shipped pair to "related".
         self.entries = list({(frozenset((e.first, e.second)), e.kind): e for e in entries}.values())
         self._equivalents: dict[tuple[str, str], list[str]] = defaultdict(list)
+        self._unusual: set[tuple[str, str, str]] = set()
         for entry in self.entries:
             if entry.relation == EQUIVALENT and entry.first != entry.second:
                 self._equivalents[entry.first, entry.kind].append(entry.second)
                 self._equivalents[entry.second, entry.kind].append(entry.first)
+                if 0 < entry.first_to_second < USUAL_COUNT:
+                    self._unusual.add((entry.second, entry.first, entry.kind))
 
     def __or__(self, other: "Lexicon") -> "Lexicon":
         return Lexicon([*self.entries, *other.entries])
 
     def equivalents(self, phrase: str, kind: str) -> list[str]:
         return self._equivalents.get((phrase, kind), [])
+
+    def replacements(self, phrase: str, kind: str) -> list[str]:
+        """The equivalents that are fit to write in its place."""
+        return [other for other in self.equivalents(phrase, kind) if (phrase, other, kind) not in self._unusual]
 
     def same(self, first: str, second: str, kind: str) -> bool:
         return first == second or second in self.equivalents(first, kind)
@@ -110,5 +119,5 @@ def _entry(names: list[str], cells: list[str], place: str) -> Entry:
 
 @cache
 def everyday_lexicon() -> Lexicon:
-    """The short list that comes with the package."""
+    """The list that comes with the package, and with the default checkpoint."""
     return Lexicon.read(DATA / "equivalents.tsv")

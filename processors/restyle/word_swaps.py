@@ -28,12 +28,14 @@ def _kind(reading: Reading, run: list[Word]) -> str:
 def _equivalents(reading: Reading, run: list[Word], kind: str) -> list[str]:
     texts = [word.text for word in run]
     if kind == "verb":
-        return reading.lexicon.equivalents(" ".join([run[0].lemma, *texts[1:]]), kind)
-    if found := reading.lexicon.equivalents(" ".join(texts), kind):
+        return reading.lexicon.replacements(" ".join([run[0].lemma, *texts[1:]]), kind)
+    if found := reading.lexicon.replacements(" ".join(texts), kind):
         return found
     if run[-1].tag != "NNS":
         return []
-    singulars = [phrase.split() for phrase in reading.lexicon.equivalents(" ".join([*texts[:-1], run[-1].lemma]), kind)]
+    singulars = [
+        phrase.split() for phrase in reading.lexicon.replacements(" ".join([*texts[:-1], run[-1].lemma]), kind)
+    ]
     return [" ".join([*phrase[:-1], inflect(phrase[-1], "NNS")]) for phrase in singulars]
 
 
@@ -69,6 +71,8 @@ def _suits(reading: Reading, run: list[Word], kind: str, phrase: str) -> bool:
         return _verb_suits(reading, run, phrase)
     usage, old, new = reading.usage, [word.text for word in run], phrase.split()
     before, after = reading.sentence[run[0].at - 1], reading.sentence[run[-1].at + 1]
+    if after.text in ("'s", "'") and old[-1].endswith("s") != new[-1].endswith("s"):  # "Children's", but "kids'".
+        return False
     # In a compound, an adjective's own phrase or an idiom, the neighbour has to have been seen with the new word.
     if kind == "noun" and before.is_noun and usage(before.text, new[0]) < 2:
         return False

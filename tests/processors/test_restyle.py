@@ -9,6 +9,7 @@ from processors.parsed_sentence import parse_sentences
 from processors.restyle.edits import apply_edits
 from processors.restyle.planner import RULES, Draft, plan_drafts
 from processors.restyle.reading import Reading
+from processors.restyle.word_swaps import word_swaps
 from processors.restyle.writing import write
 from processors.typed_text import cut_pieces
 from processors.words import join_words
@@ -125,6 +126,25 @@ def test_a_swap_takes_the_number_and_the_article_that_fit(read):
     lexicon = Lexicon([Entry("quokka", "okapi"), Entry("berry", "loganberry")])
     styled = single_edits(read("A quokka eats three berries.", lexicon))
     assert {"an okapi eats three berries", "a quokka eats three loganberries"} <= styled
+
+
+@pytest.mark.parametrize(
+    ("text", "swapped"),
+    [
+        ("A dog eats the children's cake.", set()),
+        ("A dog eats the kids' cake.", {"youngsters"}),
+        ("A dog eats the kid's cake.", {"child", "youngster"}),
+    ],
+)
+def test_a_swap_leaves_a_possessive_its_right_ending(read, text, swapped):
+    reading = read(text, Lexicon([Entry("kid", "child"), Entry("kid", "youngster")]))
+    assert {phrase for edit in word_swaps(reading) for phrase in edit.swaps.values()} == swapped
+
+
+def test_a_phrase_that_was_mined_only_once_is_replaced_but_never_written(read):
+    lexicon = Lexicon([Entry("quokka", "okapi", first_to_second=1, second_to_first=4)])
+    assert "an okapi sleeps" in single_edits(read("A quokka sleeps.", lexicon))
+    assert not any("quokka" in text for text in single_edits(read("An okapi sleeps.", lexicon)))
 
 
 def test_drafts_are_distinct_and_depend_on_the_seed(read):
