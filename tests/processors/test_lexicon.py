@@ -1,6 +1,7 @@
 import pytest
 
-from processors.lexicon import RELATED, Entry, Lexicon
+from modeling_vipg import DEFAULT_CHECKPOINT
+from processors.lexicon import RELATED, Entry, Lexicon, everyday_lexicon
 
 ENTRIES = [Entry("bike", "bicycle", first_to_second=7, second_to_first=3), Entry("man", "pitcher", RELATED)]
 
@@ -14,6 +15,12 @@ def test_only_equivalents_swap_and_never_through_a_third_word():
     lexicon = Lexicon([*ENTRIES, Entry("bike", "motorbike")])
     assert lexicon.equivalents("bicycle", "noun") == ["bike"]
     assert not lexicon.same("man", "pitcher", "noun")
+
+
+def test_the_default_checkpoint_has_mined_nouns_that_the_fact_check_knows():
+    shipped = Lexicon.read(f"{DEFAULT_CHECKPOINT}/lexicon.tsv").entries
+    assert {bool(entry.first_to_second) for entry in shipped if entry.kind == "noun"} == {True}
+    assert shipped == everyday_lexicon().entries
 
 
 def test_a_later_lexicon_can_demote_a_pair():
