@@ -6,9 +6,8 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from transformers.utils import CONFIG_NAME
 
+from modeling_vipg.entailment import encode_cases, entailment_label, is_entailed
 from processors.checkpoints import check_folder
-
-THRESHOLD = 0.5
 
 
 class Verifier:
@@ -16,17 +15,11 @@ class Verifier:
         check_folder(name, CONFIG_NAME)
         self.tokenizer = AutoTokenizer.from_pretrained(name)
         self.model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.float32).to(device)
-        labels = [index for index, label in self.model.config.id2label.items() if label.lower().startswith("entail")]
-        if not labels:
-            raise ValueError(f"The verifier {name} is not an NLI model: none of its labels is 'entailment'.")
-        self.label = labels[0]
+        entailment_label(self.model)  # Refuses another kind of model before any work is done.
 
-    @torch.no_grad()
     def agrees(self, sources: Sequence[str], outputs: Sequence[str]) -> list[bool]:
         """Whether each source and its output entail each other."""
         if not sources:
             return []
-        pairs = [*sources, *outputs], [*outputs, *sources]
-        inputs = self.tokenizer(*pairs, padding=True, split_special_tokens=True, return_tensors="pt")
-        entailed = self.model(**inputs.to(self.model.device)).logits.softmax(dim=-1)[:, self.label] > THRESHOLD
-        return entailed.view(2, -1).all(dim=0).tolist()
+        inputs = encode_cases(self.tokenizer, [*sources, *outputs], [*outputs, *sources])
+        return is_entailed(self.model, inputs).view(2, -1).all(dim=0).tolist()

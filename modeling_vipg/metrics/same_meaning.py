@@ -4,31 +4,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import evaluate
-import torch
 from transformers import AutoModelForSequenceClassification
 
+from modeling_vipg.entailment import encode_cases, is_entailed
 from modeling_vipg.metrics.metric_info import paraphrase_metric_info
 from modeling_vipg.metrics.paper_tokens import paper_tokens
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair
 from modeling_vipg.metrics.scoring_models import batches, check_length, load_scorer, mean_score
 
 SCORING_MODEL = "facebook/bart-large-mnli"
-_THRESHOLD = 0.5
 
 
-@torch.no_grad()
 def _entailed(cases: Sequence[Pair], tokenizer: Any, judge: Any) -> list[bool]:
     """Whether the first text of each case entails the second."""
     if not cases:
         return []
-    labels = [index for index, name in judge.config.id2label.items() if name.lower().startswith("entail")]
-    if not labels:
-        raise ValueError(f"{judge.name_or_path} is not an entailment model: none of its labels is 'entailment'.")
-    premises, hypotheses = map(list, zip(*cases, strict=True))
-    # A literal "</s>" in a text must not count as the token that BART classifies from.
-    inputs = tokenizer(premises, hypotheses, padding=True, split_special_tokens=True, return_tensors="pt")
+    premises, hypotheses = zip(*cases, strict=True)
+    inputs = encode_cases(tokenizer, premises, hypotheses)
     check_length(inputs, tokenizer, premises + hypotheses, "Entailment")
-    return (judge(**inputs.to(judge.device)).logits.softmax(dim=-1)[:, labels[0]] > _THRESHOLD).tolist()
+    return is_entailed(judge, inputs).tolist()
 
 
 def score_pairs(

@@ -126,7 +126,7 @@ def test_same_meaning_needs_entailment_both_ways(tokenizer, tmp_path):
 
 
 def test_a_judge_needs_an_entailment_label(scorer):
-    with pytest.raises(ValueError, match="not an entailment model"):
+    with pytest.raises(ValueError, match="not an NLI model"):
         list(same_meaning.score_pairs([("a", "b")], scorer))
 
 
