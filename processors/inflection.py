@@ -8,7 +8,12 @@ import lemminflect
 # Bounded, since a long run meets ever new words.
 _remembered = lru_cache(maxsize=20_000)
 _PLURALS = {"person": "people", "fireman": "firemen"}
-_VOWEL_SOUND = re.compile(r"(?!uni[^mn]|us[eu]|ut[ei]|uk|eu|one\b|once)[aeiou]|hour|hon[eo]|heir|8|1[18]\b")
+_OWN_PLURAL = re.compile(r".*(?:craft|fish|deer)|elk|moose|bison|salmon|trout|cattle|police|people")
+_HEAD_FIRST = re.compile(r"(.*?)(\w+er(?=-(?:up|by|on)$)|\w+(?=[ -](?:of|in)[ -]))(.*)")
+_VOWEL_SOUND = re.compile(
+    r"(?!uni[^mn]|us[eu]|ut[ei]|uk|eu|ew|u-|one\b|once)[aeiou]|hour|hon[eo]|heir|8|1[18]\b"
+    r"|[fhlmnrsx]-|(?:suv|rv|lcd|mp3)\b"  # Said letter by letter.
+)
 
 
 @_remembered
@@ -22,7 +27,7 @@ def inflect(lemma: str, tag: str) -> str:
     >>> inflect("sit", "VBG"), inflect("child", "NNS"), inflect("kitesurf", "VBZ")
     ('sitting', 'children', 'kitesurfs')
     """
-    if tag in ("NN", "VBP"):
+    if tag in ("NN", "VBP") or (tag == "NNS" and _OWN_PLURAL.fullmatch(lemma)):
         return lemma
     if tag == "NNS" and lemma in _PLURALS:
         return _PLURALS[lemma]
@@ -66,6 +71,26 @@ def is_plural_noun(word: str) -> bool:
     """
     lemmas = lemminflect.getAllLemmas(word, "NOUN").get("NOUN", ())
     return bool(lemmas) and word not in lemmas
+
+
+def looks_plural(noun: str) -> bool:
+    """
+    >>> [looks_plural(noun) for noun in ("swim trunks", "mice", "bus", "glass", "sheep")]
+    [True, True, False, False, False]
+    """
+    word = noun.split()[-1]
+    return word == "people" or is_plural_noun(word) or bool(re.search(r"(?<![isua])s$", word))
+
+
+def pluralise(noun: str) -> str:
+    """A noun or a compound, unless it is plural already.
+
+    >>> [pluralise(noun) for noun in ("fire truck", "runner-up", "coat of arms", "deer", "shorts")]
+    ['fire trucks', 'runners-up', 'coats of arms', 'deer', 'shorts']
+    """
+    start, space, last = noun.rpartition(" ")
+    before, head, after = match.groups() if (match := _HEAD_FIRST.fullmatch(noun)) else (start + space, last, "")
+    return noun if looks_plural(head) else f"{before}{inflect(head, 'NNS')}{after}"
 
 
 def indefinite_article(word: str) -> str:

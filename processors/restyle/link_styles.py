@@ -247,7 +247,9 @@ def relative_clauses(reading: Reading) -> Iterator[Edit]:
             if word.head == noun.at and not word.is_a(STATIVE):
                 splice = put(word, relative(noun.is_a(PEOPLE)), be(is_plural), place(word))
                 yield Edit("relative", 0.4, [splice], claims, chance=0.46)
-        is_reduced = word.text in ("wearing", "dressed") or (word.tag == "VBN" and after.tag == "IN")
+        is_reduced = word.text in ("wearing", "dressed") or (
+            word.tag == "VBN" and after.tag == "IN" and (after.text == "by" or reading.is_state(word))
+        )
         if is_reduced or (reading.is_phrase and word.text in ("in", "on", "near", "next", "under", "at", "beside")):
             if not noun.is_a(word_class("picture")) and "," not in reading.texts(range(len(sentence))):
                 splice = put(word, relative(noun.is_a(PEOPLE)), be(is_plural), place(word))

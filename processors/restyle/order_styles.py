@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from processors.parsed_sentence import Word
 from processors.restyle.clauses import is_main_verb, noun_phrase
 from processors.restyle.edits import ARTICLES, Edit, Splice, place
+from processors.restyle.missed_verbs import DOUBTFUL
 from processors.restyle.reading import Reading
 from processors.style_words import ANIMATE, COLOURS, WORN, word_class
 
@@ -33,6 +34,8 @@ def things(reading: Reading) -> Iterator[Edit]:
         if sentence[first.stop].text != "and" or not second or reading.points_back(second):
             continue
         heads, after = [sentence[first.stop - 1], sentence[second.stop - 1]], sentence[second.stop]
+        if heads[1].dep == DOUBTFUL:
+            continue
         are_worn = all(head.is_a(WORN) for head in heads)
         if word.at == 0:
             # A participle or a phrase after the second may be said of it alone.

@@ -8,6 +8,7 @@ from processors.inflection import in_dictionary, inflect
 from processors.lexicon import Lexicon
 from processors.parsed_sentence import ParsedSentence, Word, has_no_telling_case
 from processors.restyle.clauses import Clause, find_clauses, is_finite, is_main_verb
+from processors.restyle.missed_numbers import restore_numbers
 from processors.restyle.missed_verbs import restore_verbs
 from processors.style_words import word_class
 from processors.usage import START, Usage
@@ -26,6 +27,7 @@ class Reading:
         self.is_alone = is_alone
         self.sentence, self.usage, self.lexicon = sentence, usage, lexicon
         restore_verbs(sentence, usage)
+        restore_numbers(sentence)
         self.own = own_slots(sentence)
         self.names = {word.at for word in sentence if self._is_name(word)}
         self.clauses: list[Clause] = [] if sentence.stop == "?" else find_clauses(sentence, usage)
@@ -109,6 +111,10 @@ class Reading:
     def is_free(self, words: Iterable[Word]) -> bool:
         """Whether these may be written in another way: ordinary words, not names or markup."""
         return all(word.piece.plain and word.at not in self.names for word in words)
+
+    def is_state(self, participle: Word) -> bool:
+        """As "parked" is, which takes "is". "Slipped" is a past tense, whatever its tag."""
+        return self.usage("is", participle.text) + self.usage("are", participle.text) >= 10
 
     def can_inflect(self, verb: Word, *tags: str) -> bool:
         """Whether we know the verb's forms, and writers who use the verb don't avoid these."""

@@ -41,7 +41,7 @@ def set_phrases(reading: Reading) -> Iterator[Edit]:
             if reading.texts(places[1:]) != phrase.old[1:] or not reading.is_free(sentence.within(places)):
                 continue
             if sentence[places.stop - 1].is_noun and (
-                sentence[places.stop].is_noun or sentence[places.stop].tag == "CC"
+                sentence[places.stop].is_noun or sentence[places.stop].tag in ("CC", "POS")
             ):
                 continue
             if word.is_verb != (len(reading.own[word.at].facts) == 2):

@@ -110,6 +110,9 @@ def there_is_a_scene(reading: Reading) -> Iterator[Edit]:
     [clause], opening = reading.clauses, sentence[0]
     says_more = any(word.text in (*_PLACING, "with") and not garment_after(sentence, word) for word in sentence)
     is_picked = any(word.is_a(word_class("singling_out")) for word in sentence.within(range(1, clause.head.at + 1)))
+    verb = sentence[clause.head.at + 1]
+    if verb.tag == "VBN" and sentence[verb.at + 1].text != "by" and not reading.is_state(verb):
+        return
     if _is_indefinite(opening) and says_more and not is_picked and not clause.head.is_a(word_class("picture")):
         if not _may_hide_verb(reading) and "," not in reading.texts(range(len(sentence))):
             there = put(opening, *_there_is(clause.head), place(opening))

@@ -19,6 +19,7 @@ from processors.restyle.clauses import (
     noun_phrase,
 )
 from processors.restyle.edits import OPENING, Edit, Part, Splice, be, place, put, verb_as, words
+from processors.restyle.missed_verbs import DOUBTFUL
 from processors.restyle.reading import Reading
 from processors.style_words import ANIMATE, PEOPLE, word_class
 
@@ -62,6 +63,8 @@ def main_chain(reading: Reading, clause: Clause) -> list[Predicate]:
         chain.append(predicate)
     known = {word.at for p in clause.predicates for word in (p.verb, p.be) if word}
     for word in reading.sentence.within(range(main.verb.at + 1, clause.places.stop)):
+        if word.dep == DOUBTFUL:
+            return []
         before = reading.texts(range(main.verb.at, word.at))
         if before[-1] in ("and", "or") and word.at not in known and len(before) == 2:
             return []  # "Walk and dine", with the second verb missed.
@@ -126,7 +129,7 @@ def _passive_in_full(reading: Reading, clause: Clause) -> Iterator[Edit]:
         return
     first, rest = verbs[0], reading.texts(range(verbs[0].at, len(sentence)))
     verb = sentence[first.at + (first.text == "being")]
-    is_usual = first is not verb or reading.usage("is", verb.text) + reading.usage("are", verb.text) >= 10
+    is_usual = first is not verb or reading.is_state(verb)
     is_subjects = first.at == clause.head.at + 1 or (
         clause.head.lemma in COLLECTIVES and first.at == clause.head.at + 3
     )

@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from processors.fact_sequence import VERB_FORMS
-from processors.inflection import in_dictionary, inflect
+from processors.inflection import in_dictionary, inflect, looks_plural, pluralise
 from processors.parsed_sentence import Word
 from processors.restyle.edits import Edit
 from processors.restyle.reading import Reading
-from processors.style_words import COLOURS
+from processors.style_words import ANIMATE, COLOURS, word_class
 
 MAX_PHRASE_WORDS = 4
 # Under a half, so that a data set doesn't lose a word to its equivalent.
 CHANCE = 0.46
 _VERB_TAGS = ("VBZ", "VBG", "VBP")
+_UNCOUNTED = word_class("uncounted")
 
 
 def _kind(reading: Reading, run: list[Word]) -> str:
@@ -29,14 +30,10 @@ def _equivalents(reading: Reading, run: list[Word], kind: str) -> list[str]:
     texts = [word.text for word in run]
     if kind == "verb":
         return reading.lexicon.replacements(" ".join([run[0].lemma, *texts[1:]]), kind)
-    if found := reading.lexicon.replacements(" ".join(texts), kind):
+    found = reading.lexicon.replacements(" ".join(texts), kind)
+    if run[-1].tag != "NNS" or (found and looks_plural(texts[-1])):  # A plural is listed as such, as "clothes" is.
         return found
-    if run[-1].tag != "NNS":
-        return []
-    singulars = [
-        phrase.split() for phrase in reading.lexicon.replacements(" ".join([*texts[:-1], run[-1].lemma]), kind)
-    ]
-    return [" ".join([*phrase[:-1], inflect(phrase[-1], "NNS")]) for phrase in singulars]
+    return list(map(pluralise, found or reading.lexicon.replacements(" ".join([*texts[:-1], run[-1].lemma]), kind)))
 
 
 def _is_avoided(old_with: int, old: int, new_with: int, new: int) -> bool:
@@ -61,9 +58,47 @@ def _verb_suits(reading: Reading, run: list[Word], phrase: str) -> bool:
         return False
     if not count(new):
         return len(new) == 1 and not run[0].below("prt") and not count(old)
+    # "Throws a party": with a thing for its object, the verb may have another sense.
+    for thing in (word for word in run[0].below("dobj") if word.is_noun and not word.is_a(ANIMATE)):
+        if not any(count(new, *article, thing.text) for article in ((), ("a",), ("an",), ("the",))):
+            return False
     return count(new, follower) >= 3 and not _is_avoided(
         count(old, follower), count(old), count(new, follower), count(new)
     )
+
+
+def _number_suits(reading: Reading, run: list[Word], phrase: str) -> bool:
+    noun, before, after = run[-1], reading.sentence[run[0].at - 1], reading.sentence[run[-1].at + 1]
+    if noun.tag == "NNS" and after.tag == "POS":  # The ending may differ, and "men's room" is a set phrase.
+        return False
+    is_as_listed = reading.lexicon.same(" ".join(word.text for word in run), phrase, "noun")
+    if not is_as_listed or looks_plural(noun.text) == looks_plural(phrase):
+        return True
+    # "Clothes" may become "clothing" only where nothing agrees with it or counts it.
+    is_object = noun.dep in ("pobj", "dobj", "conj") and after.tag not in ("WDT", "VBZ", "VBP")
+    is_counted = before.text == "of" or any(word.text not in ("the", "some") for word in noun.below("det", "nummod"))
+    return is_object and not is_counted
+
+
+def _noun_suits(reading: Reading, run: list[Word], new: list[str]) -> bool:
+    """In a compound or an idiom, the neighbour has to have been seen with the new word."""
+    usage, before, after = reading.usage, reading.sentence[run[0].at - 1], reading.sentence[run[-1].at + 1]
+    if before.is_noun and usage(before.text, new[0]) < 2:
+        return False
+    if (run[-1].dep == "compound" or after.is_noun) and usage(new[-1], after.text) < 3:
+        return False
+    return after.text != "of" or usage(*new[-2:]) < 20 or usage(*new[-2:], "of") > 0  # "A pool of blood".
+
+
+def _adjective_suits(reading: Reading, run: list[Word], new: str) -> bool:
+    usage, before, after = reading.usage, reading.sentence[run[0].at - 1], reading.sentence[run[-1].at + 1]
+    if not in_dictionary(after.text) and usage(after.text) < 20 and after.text.isalpha():
+        return False  # It may be part of a name that was typed in lower case.
+    is_unseen = after.is_noun and not usage(new, after.text)
+    if (before.text, run[0].text) == ("a", "little") and (is_unseen or after.is_a(_UNCOUNTED)):  # An amount.
+        return False
+    # A rare adjective keeps to the nouns that one of the two is known with: not "a snow-covered owl".
+    return not (is_unseen and 0 < usage(new) < 200 and usage(run[-1].text, after.text) < 3)
 
 
 def _suits(reading: Reading, run: list[Word], kind: str, phrase: str) -> bool:
@@ -71,17 +106,12 @@ def _suits(reading: Reading, run: list[Word], kind: str, phrase: str) -> bool:
         return _verb_suits(reading, run, phrase)
     usage, old, new = reading.usage, [word.text for word in run], phrase.split()
     before, after = reading.sentence[run[0].at - 1], reading.sentence[run[-1].at + 1]
-    if after.text in ("'s", "'") and old[-1].endswith("s") != new[-1].endswith("s"):  # "Children's", but "kids'".
-        return False
-    # In a compound, an adjective's own phrase or an idiom, the neighbour has to have been seen with the new word.
-    if kind == "noun" and before.is_noun and usage(before.text, new[0]) < 2:
-        return False
-    if kind == "noun" and (run[-1].dep == "compound" or after.is_noun) and usage(new[-1], after.text) < 3:
+    if kind == "noun" and not (_number_suits(reading, run, phrase) and _noun_suits(reading, run, new)):
         return False
     if kind == "noun" and run[-1].tag == "NN" and before.is_verb and before.dep != "amod":
         return usage(before.text, new[0]) >= 2
-    if kind == "adjective" and not in_dictionary(after.text) and usage(after.text) < 20 and after.text.isalpha():
-        return False  # It may be part of a name that was typed in lower case.
+    if kind == "adjective" and not _adjective_suits(reading, run, new[-1]):
+        return False
     if kind == "adjective" and (not (after.is_noun or after.tag == "JJ") or before.tag == "RB"):
         return usage(before.text, new[0]) >= 3 or run[0].text in COLOURS
     is_article = before.text in ("a", "an")

@@ -10,7 +10,8 @@ from processors.restyle.reading import Reading
 from processors.words import capitalise, join_words
 
 _GLUED = (",", ";", ":", "'s", "’s", "'", "’")
-_SPELLINGS = {"tv": "TV", "tvs": "TVs"}
+_INITIALS = ("TV", "SUV", "ATV", "ATM", "RV", "DJ", "CD", "DVD", "PC", "BMX", "BBQ", "MP3")
+_SPELLINGS = {word.lower(): word for initials in _INITIALS for word in (initials, f"{initials}s")}
 # As in the corpora: "a dog , running ."
 _TOKENISED = re.compile(r"\w [.,](?: |$)")
 

@@ -65,6 +65,13 @@ def single_edits(reading):
         ("A brown and white dog runs.", "a white and brown dog runs"),
         ("Two dogs are running.", "a pair of dogs are running"),
         ("Three kids ride bikes.", "three children ride bikes"),
+        ("Four giraffes are standing in a field.", "there are four giraffes standing in a field"),
+        ("Two oxen pull a cart.", "there are two oxen pulling a cart"),
+        ("A man holds a cup and smiles.", "a man is holding a cup and smiling"),
+        ("Two men hold a sign and smile.", "two men are holding a sign and smiling"),
+        ("A woman holds a bag and flowers.", "a woman holds flowers and a bag"),
+        ("A biker in leather revs his bike.", "a biker in leather is revving his bike"),
+        ("A man is wearing dark clothes.", "a man is wearing dark clothing"),
         ("An old man walks down a street.", "an old man walks along a street"),
     ],
 )
@@ -106,6 +113,19 @@ def test_a_style_is_offered(read, source, styled):
         ("A man in tan pants and sandals is sitting.", "there are"),
         ("No one sits on a bench in the park.", "in the park, "),
         ("A black and white photo of a dog.", "white and black"),
+        ("Two giraffes are on a table.", "there is"),
+        ("A girl watches TV.", "tv are"),
+        ("A woman wears a hat and smiles.", "smiles and"),
+        ("A woman opens a door and waves.", "opening"),
+        ("A woman opens a door and waves.", "waves and"),
+        ("A boy slipped on the ice.", "is "),
+        ("Two people's shadows fall on a wall.", "individuals"),
+        ("Clothes hang on a line.", "clothing"),
+        ("A piece of clothing lies on a bed.", "clothes"),
+        ("A little water is in a glass.", "small"),
+        ("A pool of blood on the floor.", "swimming"),
+        ("A girl throws a party.", "toss"),
+        ("A snowy owl sits on a post.", "covered"),
         ("A Big Dog Bakery van is parked on a hill.", "large"),
     ],
 )
@@ -122,17 +142,28 @@ def test_the_model_reads_facts_without_their_style(read):
     assert sequence("An old man dressed in a coat is riding.") == sequence("An old man wearing a coat is riding.")
 
 
-def test_a_swap_takes_the_number_and_the_article_that_fit(read):
-    lexicon = Lexicon([Entry("quokka", "okapi"), Entry("berry", "loganberry")])
-    styled = single_edits(read("A quokka eats three berries.", lexicon))
-    assert {"an okapi eats three berries", "a quokka eats three loganberries"} <= styled
+@pytest.mark.parametrize(
+    ("pair", "source", "swapped"),
+    [
+        (("quokka", "okapi"), "A quokka eats a leaf.", "an okapi eats a leaf"),
+        (("berry", "loganberry"), "A bird eats three berries.", "a bird eats three loganberries"),
+        (("sheep", "ewe"), "A sheep is eating.", "a ewe is eating"),
+        (("sheep", "ewe"), "Two sheep are eating.", "two ewes are eating"),
+        (("stag", "deer"), "Two stags are eating.", "two deer are eating"),
+        (("finalist", "runner-up"), "Two finalists are waving.", "two runners-up are waving"),
+        (("radiograph", "x-ray"), "A doctor holds a radiograph.", "a doctor holds an x-ray"),
+        (("jeep", "suv"), "A jeep is parked.", "an suv is parked"),
+    ],
+)
+def test_a_swap_takes_the_number_and_the_article_that_fit(read, pair, source, swapped):
+    assert swapped in single_edits(read(source, Lexicon([Entry(*pair)])))
 
 
 @pytest.mark.parametrize(
     ("text", "swapped"),
     [
         ("A dog eats the children's cake.", set()),
-        ("A dog eats the kids' cake.", {"youngsters"}),
+        ("A dog eats the kids' cake.", set()),
         ("A dog eats the kid's cake.", {"child", "youngster"}),
     ],
 )
