@@ -19,7 +19,8 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         "--splits",
         type=lambda text: [name.strip() for name in text.split(",")],
         metavar="A,B",
-        help="the splits to work on, or all (default for Karpathy and Entities: the training splits)",
+        help="the splits to work on, or all (for Karpathy and Entities, `vgp extract` reads all unless told, and "
+        "other commands the training splits)",
     )
 
 

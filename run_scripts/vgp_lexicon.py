@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles import open_data
-from processors.lexicon import RELATIONS
+from processors.lexicon import EQUIVALENT, RELATIONS, Lexicon, everyday_lexicon
 from processors.wordnet import WordNet
 from processors.words import comparison_key
 from run_scripts.command_line import positive
@@ -57,3 +57,14 @@ def run(options: argparse.Namespace) -> None:
     print(f"Pairs: {', '.join(f'{counts[relation]:,} {relation}' for relation in RELATIONS)}.", file=sys.stderr)
     if not counts:
         print("warning: no pair recurs. Mining needs many images, each with several captions.", file=sys.stderr)
+    _warn_of_withdrawals(lexicon)
+
+
+def _warn_of_withdrawals(lexicon: Lexicon) -> None:
+    others = (entry for entry in lexicon.entries if entry.relation != EQUIVALENT)
+    if pairs := [f"{e.first}/{e.second}" for e in others if everyday_lexicon().same(e.first, e.second, e.kind)]:
+        print(
+            f"warning: these are not marked equivalent, so with this file the default paraphraser stops swapping them: "
+            f"{', '.join(pairs)}. Delete their rows to keep the swaps.",
+            file=sys.stderr,
+        )

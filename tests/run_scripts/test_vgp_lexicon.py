@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from modeling_vgp.lexicon_mining import mine_lexicon
-from processors.lexicon import EQUIVALENT, Lexicon
+from processors.lexicon import EQUIVALENT, Entry, Lexicon
 from processors.noun_terms import NounTerms, closing_words
 from processors.word_vectors import WordVectors
 from processors.wordnet import WordNet
@@ -99,6 +99,12 @@ def test_wordnet_confirms_a_rare_pair_but_not_a_shortening(mine, wordnet):
     entries = mine("--wordnet", wordnet)
     assert entries["pail", "bucket"].relation == "equivalent"
     assert entries["bowling pin", "pin"].relation == entries["poodle", "dog"].relation == "more general"
+
+
+def test_it_names_the_shipped_swaps_that_the_file_would_withdraw(mine, capsys, monkeypatch):
+    monkeypatch.setattr("run_scripts.vgp_lexicon.everyday_lexicon", lambda: Lexicon([Entry("river", "lake")]))
+    mine()
+    assert "stops swapping them: lake/river. " in capsys.readouterr().err
 
 
 def test_a_caption_that_is_left_out_is_never_counted(mine, tmp_path):
