@@ -77,7 +77,8 @@ def _verb_follows(sentence: ParsedSentence, word: Word) -> bool:
 def _is_second_verb(sentence: ParsedSentence, word: Word, usage: Usage) -> bool:
     """ "Sings and dances", "reads a paper and drinks tea", "holds a cup and smiles"."""
     after = sentence[word.at + 1]
-    has_object = after.tag in ("DT", "PRP$") or (after.tag == "NN" and usage(word.text, after.text) < 20)
+    is_phrasal = after.tag == "RP" and sentence[word.at + 2].tag.startswith(("NN", "DT"))  # "Hands out slices".
+    has_object = after.tag in ("DT", "PRP$") or is_phrasal or (after.tag == "NN" and usage(word.text, after.text) < 20)
     is_likelier = sentence[word.at - 2].tag == "VBZ" or _as_verb(word, usage) > 3 * _as_noun(word, usage)
     return has_object or (is_likelier and _as_verb(word, usage) >= 5)
 

@@ -8,13 +8,13 @@ from processors.inflection import in_dictionary, inflect, looks_plural, pluralis
 from processors.parsed_sentence import Word
 from processors.restyle.edits import Edit
 from processors.restyle.reading import Reading
-from processors.style_words import ANIMATE, COLOURS, word_class
+from processors.style_words import ANIMATE, COLOURS, PEOPLE, word_class
 
 MAX_PHRASE_WORDS = 4
 # Under a half, so that a data set doesn't lose a word to its equivalent.
 CHANCE = 0.46
 _VERB_TAGS = ("VBZ", "VBG", "VBP")
-_UNCOUNTED = word_class("uncounted")
+_UNCOUNTED, _ANIMALS = word_class("uncounted"), word_class("animal")
 
 
 def _kind(reading: Reading, run: list[Word]) -> str:
@@ -83,6 +83,9 @@ def _number_suits(reading: Reading, run: list[Word], phrase: str) -> bool:
 def _noun_suits(reading: Reading, run: list[Word], new: list[str]) -> bool:
     """In a compound or an idiom, the neighbour has to have been seen with the new word."""
     usage, before, after = reading.usage, reading.sentence[run[0].at - 1], reading.sentence[run[-1].at + 1]
+    is_owned = run[-1].is_a(PEOPLE) and run[-1].below("poss")
+    if is_owned and any(word.is_a(_ANIMALS) for word in reading.sentence.within(range(run[0].at))):
+        return False  # A goat's kid is no child.
     if before.is_noun and usage(before.text, new[0]) < 2:
         return False
     if (run[-1].dep == "compound" or after.is_noun) and usage(new[-1], after.text) < 3:

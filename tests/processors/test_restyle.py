@@ -126,6 +126,8 @@ def test_a_style_is_offered(read, source, styled):
         ("A pool of blood on the floor.", "swimming"),
         ("A girl throws a party.", "toss"),
         ("A snowy owl sits on a post.", "covered"),
+        ("A goat nurses her kid.", "child"),
+        ("A man cuts a cake and hands out slices.", "cutting a cake and hands"),
         ("A Big Dog Bakery van is parked on a hill.", "large"),
     ],
 )
