@@ -32,7 +32,7 @@ def _as_noun(word: Word, usage: Usage) -> int:
 
 def restore_verbs(sentence: ParsedSentence, usage: Usage) -> None:
     """Retags a word only where it can hardly be a noun, as a plural after "a" can't."""
-    verb = None
+    verb: Word | None = None
     for word in sentence:
         before = sentence[word.at - 1]
         verb = None if word.text in ("while", "as") else verb
