@@ -9,7 +9,7 @@ import lemminflect
 _remembered = lru_cache(maxsize=20_000)
 _PLURALS = {"person": "people", "fireman": "firemen"}
 _OWN_PLURAL = re.compile(r".*(?:craft|fish|deer)|elk|moose|bison|salmon|trout|cattle|police|people")
-_HEAD_FIRST = re.compile(r"(.*?)(\w+er(?=-(?:up|by|on)$)|\w+(?=[ -](?:of|in)[ -]))(.*)")
+_HEAD_FIRST = re.compile(r"(.*?)(\w+er(?=-(?:up|by|on)$)|\w+(?= of |-of-|-in-))(.*)")
 _VOWEL_SOUND = re.compile(
     r"(?!uni[^mn]|us[eu]|ut[ei]|uk|eu|ew|u-|one\b|once)[aeiou]|hour|hon[eo]|heir|8|1[18]\b"
     r"|[fhlmnrsx]-|(?:suv|rv|lcd|mp3)\b"  # Said letter by letter.
@@ -85,8 +85,8 @@ def looks_plural(noun: str) -> bool:
 def pluralise(noun: str) -> str:
     """A noun or a compound, unless it is plural already.
 
-    >>> [pluralise(noun) for noun in ("fire truck", "runner-up", "coat of arms", "deer", "shorts")]
-    ['fire trucks', 'runners-up', 'coats of arms', 'deer', 'shorts']
+    >>> [pluralise(noun) for noun in ("fire truck", "runner-up", "coat of arms", "walk-in closet", "deer", "shorts")]
+    ['fire trucks', 'runners-up', 'coats of arms', 'walk-in closets', 'deer', 'shorts']
     """
     start, space, last = noun.rpartition(" ")
     before, head, after = match.groups() if (match := _HEAD_FIRST.fullmatch(noun)) else (start + space, last, "")

@@ -1,9 +1,16 @@
 """Mends the number of nouns that the tagger has seldom seen, as in "two giraffes"."""
 
 from processors.inflection import base_form, is_plural_noun
-from processors.parsed_sentence import ParsedSentence
+from processors.parsed_sentence import ParsedSentence, Word
 
-_COUNTS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "twelve", "several", "many")
+_COUNTS = "two three four five six seven eight nine ten eleven twelve several many"
+
+
+def _is_counted_subject(sentence: ParsedSentence, word: Word) -> bool:
+    if word.dep not in ("nsubj", "nsubjpass"):
+        return False
+    opening = sentence[word.extent.start]
+    return opening.head == word.at and opening.text in _COUNTS.split()
 
 
 def restore_numbers(sentence: ParsedSentence) -> None:
@@ -13,7 +20,5 @@ def restore_numbers(sentence: ParsedSentence) -> None:
         if word.tag == "NNS" and typed.isupper() and not word.text.endswith("s") and not sentence.text.isupper():
             word.tag = "NN"  # "TV".
         elif is_first or (word.tag == "NN" and word.piece.plain and word.dep not in ("compound", "amod", "nmod")):
-            opening = sentence[word.extent.start]
-            is_counted = opening.text in _COUNTS and opening.head == word.at and word.dep in ("nsubj", "nsubjpass")
-            if is_counted or is_plural_noun(word.text):
+            if is_plural_noun(word.text) or _is_counted_subject(sentence, word):
                 word.tag, word.lemma = "NNS", base_form(word.text, "NNS", word.text)
