@@ -14,6 +14,7 @@ from modeling_vgp.clustering import Labels, Matrix
 from modeling_vgp.configuration_vgp import check_choice
 from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.scoring import BATCH_SIZE, CaptionedImage, Scores, score_images
+from processors.forking import use_one_thread_after_fork
 from processors.phrases import Phrase, Span, check_captions, check_spans, phrases_at
 
 TASK = "grounded-paraphrase-extraction"
@@ -54,6 +55,7 @@ class GroundedParaphrasePipeline(Pipeline):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs.pop("local_files_only", None)  # `pipeline` has used it, and passes it on all the same.
         super().__init__(*args, **kwargs)
+        use_one_thread_after_fork()
         if not isinstance(self.processor, VGPProcessor):
             raise TypeError("The extraction pipeline needs a VGPProcessor, as processor=.")
         self.processor.check_fits(self.model.config)

@@ -16,6 +16,7 @@ from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.scope import cannot_read, out_of_scope
 from modeling_vipg.sentences import Paraphrase, Rewording, Sentence, Text, read_input, results
 from modeling_vipg.verifier import Verifier
+from processors.forking import use_one_thread_after_fork
 from processors.lexicon import Lexicon
 from processors.object_sequence import ObjectsAndRelation
 from processors.typography import match_source
@@ -42,6 +43,7 @@ class ParaphrasePipeline(Pipeline):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs.pop("local_files_only", None)  # `pipeline` has used it, and passes it on all the same.
         super().__init__(*args, **kwargs)
+        use_one_thread_after_fork()
         if not isinstance(self.processor, ViPGProcessor):
             raise TypeError("The paraphrase pipeline needs a ViPGProcessor, as processor=.")
         self.processor.check_fits(self.model.config)

@@ -1,10 +1,12 @@
 """The default pipeline in the worker processes that data loading uses."""
 
+import multiprocessing
 import os
 import pickle
 from functools import partial
 
 import pytest
+import torch
 from datasets import Dataset
 from torch.utils.data import DataLoader
 from transformers import pipeline
@@ -38,6 +40,16 @@ def expected(reword):
 
 def test_the_pipeline_pickles(reword, expected):
     assert pickle.loads(pickle.dumps(reword))(TEXTS)["new"] == expected
+
+
+def test_a_forked_worker_has_one_thread_since_more_would_hang(reword):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert (pool.apply(torch.get_num_threads), torch.get_num_threads()) == (1, 2)
+    finally:
+        torch.set_num_threads(threads)
 
 
 @pytest.mark.slow
