@@ -21,6 +21,7 @@ from processors.restyle.fluency import wording_fault
 from processors.restyle.planner import Draft, overlap, plan_drafts
 from processors.restyle.reading import Reading
 from processors.restyle.writing import Written, write
+from processors.threads import one_thread
 
 # For each result wanted, a sentence may try this many drafts of combined edits. It has a few more for single edits,
 # which get round an edit that always fails.
@@ -103,7 +104,8 @@ class FaithfulRewording:
 
     def _generate(self, drafts: Sequence[tuple[_Job, Draft]]) -> list[_Candidate]:
         rows = [(draft.slots, job.reading.sentence.stop) for job, draft in drafts]
-        decoded = decode_slots(self.model, self.processor, rows, self.options)
+        with one_thread():  # The model is too small to gain from more, and one process then writes what several do.
+            decoded = decode_slots(self.model, self.processor, rows, self.options)
         return [
             _Candidate(job, draft, wording, write(job.reading, draft.slots, wording.wordings))
             for (job, draft), wording in zip(drafts, decoded, strict=True)

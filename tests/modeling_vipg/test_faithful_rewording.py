@@ -230,8 +230,7 @@ def test_generate_alone_words_another_style(reword):
 
 def test_a_saved_copy_gives_the_same_results_and_names_a_damaged_file(reword, tmp_path):
     reword.save_pretrained(tmp_path)
-    saved = pipeline("paraphrase", model=tmp_path, device="cpu")
-    assert [first for first, *_ in saved(BUSY)] == [pytest.approx(first, abs=1e-6) for first, *_ in reword(BUSY)]
+    assert pipeline("paraphrase", model=tmp_path, device="cpu")(BUSY) == reword(BUSY)
     (tmp_path / "usage.json").write_text("{")
     with pytest.raises(OSError, match=r"corrupt: usage\.json"):
         type(reword.processor).from_pretrained(tmp_path)

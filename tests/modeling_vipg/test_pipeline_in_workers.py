@@ -42,14 +42,24 @@ def test_the_pipeline_pickles(reword, expected):
     assert pickle.loads(pickle.dumps(reword))(TEXTS)["new"] == expected
 
 
-def test_a_forked_worker_has_one_thread_since_more_would_hang(reword):
+@pytest.fixture
+def two_threads():
     threads = torch.get_num_threads()
     torch.set_num_threads(2)
-    try:
-        with multiprocessing.get_context("fork").Pool(1) as pool:
-            assert (pool.apply(torch.get_num_threads), torch.get_num_threads()) == (1, 2)
-    finally:
-        torch.set_num_threads(threads)
+    yield
+    torch.set_num_threads(threads)
+
+
+def test_a_forked_worker_has_one_thread_since_more_would_hang(reword, two_threads):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert (pool.apply(torch.get_num_threads), torch.get_num_threads()) == (1, 2)
+
+
+def test_scores_do_not_depend_on_the_threads_which_are_left_as_they_were(reword, two_threads):
+    on_two = [reword.paraphrase(text) for text in TEXTS]
+    assert torch.get_num_threads() == 2
+    torch.set_num_threads(1)
+    assert [reword.paraphrase(text) for text in TEXTS] == on_two
 
 
 @pytest.mark.slow
