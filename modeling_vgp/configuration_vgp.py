@@ -29,6 +29,7 @@ class VGPConfig(PreTrainedConfig):
     scorer: str = "context"
     feature_size: int = 300
     image_feature_size: int = 768
+    use_muon: bool = False
 
     # The paper's scorers.
     fusion_size: int = 512
@@ -40,11 +41,13 @@ class VGPConfig(PreTrainedConfig):
     pair_size: int = 64
     num_hidden_layers: int = 3
     num_attention_heads: int = 4
+    triangle_size: int = 0
     tuned_words: int = 3000
     use_image: bool = True
     dropout: float = 0.1
     word_dropout: float = 0.02
     grounding_weight: float = 0.2
+    overlap_weight: float = 0.0
 
     # `VGPTrainer` tunes the last three on the validation split.
     clustering: str = "average_linkage"

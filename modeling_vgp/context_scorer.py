@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import layer_norm, normalize, scaled_dot_product_attention
 
 from modeling_vgp.configuration_vgp import VGPConfig
+from modeling_vgp.loss_vgp import OVERLAP_MEASURES
 from modeling_vgp.phrase_pairs import AGREEMENT_FEATURES, WORDING_FEATURES, PhrasePairs, agreement, cosines, wording
 from processors.phrase_features import phrase_words
 from processors.phrase_finder import read_captions
@@ -68,12 +69,30 @@ class PhotoReader(nn.Module):
         return self.output(normalize(seen, dim=-1)), evidence, attention
 
 
-class RefinementLayer(nn.Module):
-    """Phrases attend to each other as the pairs' states advise. Then each pair is judged again."""
+class Triangles(nn.Module):
+    """Each pair hears how the phrases that go with one of its two stand to the other."""
 
     def __init__(self, config: VGPConfig) -> None:
         super().__init__()
+        self.norm = nn.LayerNorm(config.pair_size)
+        self.sides = nn.Linear(config.pair_size, 2 * config.triangle_size)
+        self.output = nn.Linear(2 * config.triangle_size, config.pair_size)
+
+    def forward(self, states: Tensor, logits: Tensor, pairs: PhrasePairs) -> Tensor:
+        near, far = pairs.square(self.sides(self.norm(states))).permute(0, 3, 1, 2).chunk(2, dim=1)
+        links = pairs.square(logits.sigmoid()).permute(0, 3, 1, 2)
+        heard = (near * links) @ far / (links.sum(-1, keepdim=True) + 0.5)
+        either_order = torch.cat([heard + heard.mT, (heard - heard.mT).abs()], dim=1)
+        return self.output(pairs.listed(either_order.permute(0, 2, 3, 1)))
+
+
+class RefinementLayer(nn.Module):
+    """Phrases attend to each other as the pairs' states advise. Then each pair is judged again."""
+
+    def __init__(self, config: VGPConfig, first: bool) -> None:
+        super().__init__()
         width, pair = config.hidden_size, config.pair_size
+        self.triangles = Triangles(config) if config.triangle_size and not first else None
         self.heads = config.num_attention_heads
         self.attention_norm, self.pair_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.query_key_value = nn.Linear(width, 3 * width)
@@ -88,6 +107,8 @@ class RefinementLayer(nn.Module):
         self.pair_output = nn.Linear(pair, pair)
 
     def forward(self, phrases: Tensor, states: Tensor, logits: Tensor, pairs: PhrasePairs) -> tuple[Tensor, Tensor]:
+        if self.triangles is not None:
+            states = states + self.triangles(states, logits, pairs)
         itself = torch.eye(pairs.size, device=phrases.device).expand_as(pairs.previous)
         order = torch.stack([itself, pairs.earlier, pairs.earlier.mT, pairs.previous, pairs.previous.mT], dim=-1)
         bias = 4 * (pairs.square(self.pair_bias(states)) + self.order_bias(order))  # Scaled, to be learnt early.
@@ -110,8 +131,9 @@ class ContextScorer(nn.Module):
         self.phrase_reader = PhraseReader(config)
         self.photo_reader = PhotoReader(config) if config.use_image else None
         self.first_look = nn.Linear(WORDING_FEATURES + _PHOTO_FEATURES * config.use_image, config.pair_size)
-        self.layers = nn.ModuleList(RefinementLayer(config) for _ in range(config.num_hidden_layers))
+        self.layers = nn.ModuleList(RefinementLayer(config, at == 0) for at in range(config.num_hidden_layers))
         self.verdicts = nn.ModuleList(nn.Linear(config.pair_size, 1) for _ in range(config.num_hidden_layers + 1))
+        self.overlap = nn.Linear(config.pair_size, OVERLAP_MEASURES) if config.overlap_weight else None
 
     def forward(
         self,
@@ -123,8 +145,9 @@ class ContextScorer(nn.Module):
         phrase_mask: Tensor,
         image_features: Tensor | None,
         image_mask: Tensor | None,
-    ) -> tuple[Tensor, Tensor | None]:
-        """The logits before and after each layer, (layers + 1, batch, phrases, phrases), and any attention."""
+    ) -> tuple[Tensor, Tensor | None, Tensor | None]:
+        """The logits before and after each layer, (layers + 1, batch, phrases, phrases), any attention, and any
+        logits of how the phrases' boxes overlap."""
         _, content = phrase_words(phrase_spans, word_keys)
         starts = phrase_spans[..., 0]
         pairs = PhrasePairs(phrase_mask, caption_ids.gather(1, starts), starts)
@@ -145,4 +168,5 @@ class ContextScorer(nn.Module):
         for layer, verdict in zip(self.layers, self.verdicts[1:], strict=True):
             phrases, states = layer(phrases, states, logits[-1].detach(), pairs)
             logits.append(verdict(states))
-        return pairs.square(torch.cat(logits, dim=-1)).permute(3, 0, 1, 2), attention
+        overlap = None if self.overlap is None else pairs.square(self.overlap(states))
+        return pairs.square(torch.cat(logits, dim=-1)).permute(3, 0, 1, 2), attention, overlap

@@ -7,6 +7,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from processors.phrase_features import box_coverage
 
 IGNORED_LABEL = -100
+OVERLAP_MEASURES = 5
 
 
 def sample_pairs(labels: Tensor, positive_share: float) -> Tensor:
@@ -48,3 +49,26 @@ def grounding_loss(attention: Tensor, boxes: Tensor) -> Tensor:
     target = box_coverage(boxes, attention.shape[-1])
     divergence = (target.xlogy(target) - target * attention.clamp(min=1e-9).log()).sum((1, 2))
     return (divergence / target.sum((1, 2)).clamp(min=1)).sum()
+
+
+def _area(boxes: Tensor) -> Tensor:
+    return (boxes[..., 2:] - boxes[..., :2]).clamp(min=0).prod(-1)
+
+
+def box_overlaps(boxes: Tensor) -> Tensor:
+    """For each pair: the intersection over the union, and over the smaller box, and whether the two boxes mostly
+    overlap, are the same, or lie one inside the other. `boxes` is (batch, phrases, 4)."""
+    one, other = boxes[:, :, None], boxes[:, None]
+    shared = _area(torch.cat([one[..., :2].maximum(other[..., :2]), one[..., 2:].minimum(other[..., 2:])], dim=-1))
+    of_union = shared / (_area(one) + _area(other) - shared).clamp(min=1e-9)
+    of_smaller = shared / _area(one).minimum(_area(other)).clamp(min=1e-9)
+    same = of_union > 0.95
+    return torch.stack([of_union, of_smaller, of_union > 0.5, same, (of_smaller > 0.98) & ~same], dim=-1)
+
+
+def overlap_loss(logits: Tensor, boxes: Tensor, phrase_mask: Tensor) -> Tensor:
+    """Teaches parts from wholes, and members from groups, with no photo. Weighted as `all_pairs_loss` is."""
+    boxed = phrase_mask & (_area(boxes) > 0)
+    counted = (boxed[:, :, None] & boxed[:, None]).triu(1)
+    losses = binary_cross_entropy_with_logits(logits, box_overlaps(boxes).to(logits.dtype), reduction="none").mean(-1)
+    return (2 * (losses * counted).sum((1, 2)) / phrase_mask.sum(1).clamp(min=1)).mean()

@@ -12,7 +12,7 @@ from transformers.utils import ModelOutput, can_return_tuple
 
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.context_scorer import ContextScorer
-from modeling_vgp.loss_vgp import all_pairs_loss, grounding_loss, sampled_pair_loss
+from modeling_vgp.loss_vgp import all_pairs_loss, grounding_loss, overlap_loss, sampled_pair_loss
 from modeling_vgp.paper_scorers import SupervisedNN
 from modeling_vgp.phrase_pairs import cosines
 from processors.checkpoints import load_whole_model
@@ -93,10 +93,12 @@ class VGPSimilarityModel(PreTrainedModel):
         loss = attention = None
         if self.context:
             text = (input_ids, word_vectors, word_keys, caption_ids, phrase_spans, phrase_mask)
-            logits, attention = self.context(*text, image_features, image_mask)
+            logits, attention, overlap = self.context(*text, image_features, image_mask)
             similarity = logits[-1].sigmoid()
             if labels is not None:
                 loss = all_pairs_loss(logits, labels, phrase_mask)
+                if overlap is not None and boxes is not None:
+                    loss = loss + self.config.overlap_weight * overlap_loss(overlap, boxes, phrase_mask)
                 if attention is not None and len(attention) and boxes is not None:
                     loss = loss + self.config.grounding_weight * grounding_loss(attention, boxes[image_mask]) / len(
                         boxes

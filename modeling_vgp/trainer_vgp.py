@@ -5,12 +5,14 @@ from functools import partial
 from typing import Any
 
 from datasets import Dataset
+from torch.optim import Optimizer
 from transformers import TrainerControl, TrainingArguments
 
 from modeling_vgp.evaluation import GoldImage, pair_scores, tune
 from modeling_vgp.metrics.ari import mean_ari
 from modeling_vgp.metrics.pairwise import best_threshold
 from modeling_vgp.modeling_vgp import VGPSimilarityModel
+from modeling_vgp.muon import MuonWithAdamW
 from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.scoring import Scores, score_images
 from modeling_vgp.training_data import collate_with_labels, encode_table, gold_images, rows_for, thin_phrases
@@ -26,6 +28,7 @@ class VGPTrainer(ResumingTrainer):
 
     processing_class: VGPProcessor
     control: TrainerControl
+    optimizer: Optimizer | None
 
     def __init__(
         self,
@@ -49,6 +52,12 @@ class VGPTrainer(ResumingTrainer):
         if train_dataset is not None and "input_ids" not in train_dataset.column_names:
             self.train_dataset = encode_table(self._usable(train_dataset), processing_class)
         self._validation = None if eval_dataset is None else gold_images(self._usable(eval_dataset))
+
+    def create_optimizer(self, model: Any = None) -> Optimizer:
+        """With the config's `use_muon`, `args.optim` isn't read. An optimizer given to the trainer comes first."""
+        if self.model.config.use_muon and self.optimizer is None and self.optimizer_cls_and_kwargs is None:
+            self.optimizer = MuonWithAdamW(self.model if model is None else model, self.args)
+        return super().create_optimizer(model)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         if self.model.config.scorer == "cosine":

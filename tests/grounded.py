@@ -24,6 +24,7 @@ SENTENCES = {
 }
 WIDTH = 12
 SIZES = {"hidden_size": 16, "pair_size": 8, "num_hidden_layers": 2, "fusion_size": 8, "mlp_size": 8, "tuned_words": 20}
+SIZES |= {"triangle_size": 2, "overlap_weight": 0.5}
 SCORERS = ("context", "cosine", "snn", "snn_image", "ensemble")
 _MARK = re.compile(r"\[(\d) ([^\]]+)\]")
 

@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 from transformers import AutoModel, AutoProcessor
 
 from modeling_vgp import VGPConfig, VGPProcessor, VGPSimilarityModel
-from modeling_vgp.loss_vgp import grounding_loss, sample_pairs
+from modeling_vgp.loss_vgp import box_overlaps, grounding_loss, overlap_loss, sample_pairs
 from modeling_vgp.paper_scorers import FusionNet
 from tests import grounded
 
@@ -107,6 +107,19 @@ def test_attention_inside_the_box_costs_nothing():
     top_right = torch.tensor([[[0.5, 0.0, 1.0, 0.5]]])
     costs = [float(grounding_loss(attention.view(1, 1, 4), top_right)) for attention in torch.eye(4)]
     assert costs[1] == 0 and min(costs[0], *costs[2:]) > 1
+
+
+def test_boxes_are_the_same_nested_crossing_or_apart():
+    boxes = torch.tensor([[[0, 0, 4, 4], [0, 0, 4, 4], [1, 1, 3, 3], [1, 0, 5, 4], [6, 6, 8, 8]]]) / 8
+    expected = [[1, 1, 1, 1, 0], [0.25, 1, 0, 0, 1], [0.6, 0.75, 1, 0, 0], [0, 0, 0, 0, 0]]
+    torch.testing.assert_close(box_overlaps(boxes)[0, 0, 1:], torch.tensor(expected))
+
+
+def test_only_pairs_of_real_phrases_with_boxes_teach_overlap():
+    boxes = torch.tensor([[[0, 0, 1, 1], [0, 0, 0, 0], [0, 0, 0.5, 0.5], [0, 0, 1, 1]]])
+    logits = torch.ones(1, 4, 4, 5, requires_grad=True)
+    overlap_loss(logits, boxes, torch.tensor([[True, True, True, False]])).backward()
+    assert logits.grad[0].any(-1).nonzero().tolist() == [[0, 2]]
 
 
 @pytest.mark.parametrize(

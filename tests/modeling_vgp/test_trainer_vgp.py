@@ -3,12 +3,14 @@ import torch
 from transformers import TrainerCallback, TrainingArguments
 
 from modeling_vgp import VGPTrainer
+from modeling_vgp.muon import MuonWithAdamW
 from modeling_vgp.training_data import collate_with_labels, encode_table
 from tests import grounded
 
 
-def trainer_for(scorer, backbone, photos, folder, **settings):
-    model, processor = grounded.extractor(scorer, backbone, fusion_size=32, mlp_size=32, positive_share=0.4)
+def trainer_for(scorer, backbone, photos, folder, use_muon=False, **settings):
+    sizes = {"hidden_size": 32, "fusion_size": 32, "mlp_size": 32}  # Muon leaves narrower matrices to AdamW.
+    model, processor = grounded.extractor(scorer, backbone, positive_share=0.4, use_muon=use_muon, **sizes)
     quiet = {"use_cpu": True, "report_to": "none", "disable_tqdm": True, "logging_strategy": "no"}
     args = TrainingArguments(folder, learning_rate=2e-2, **quiet, **settings)
     table = grounded.table(photos)
@@ -24,14 +26,14 @@ def test_a_scorer_learns_its_data_and_is_then_tuned(scorer, backbone, photos, tm
     assert set(trainer.model.config.pair_thresholds) == {"all", "single", "multi"}
 
 
-@pytest.mark.parametrize("scorer", ["context", "snn_image"])
-def test_a_resumed_run_ends_with_the_same_weights(scorer, backbone, photos, tmp_path):
+@pytest.mark.parametrize(("scorer", "use_muon"), [("context", False), ("context", True), ("snn_image", False)])
+def test_a_resumed_run_ends_with_the_same_weights(scorer, use_muon, backbone, photos, tmp_path):
     class Kill(TrainerCallback):
         def on_step_begin(self, args, state, control, **_):
             if state.global_step == 5:
                 raise KeyboardInterrupt
 
-    settings = {"max_steps": 7, "save_steps": 4, "per_device_train_batch_size": 2}
+    settings = {"max_steps": 7, "save_steps": 4, "per_device_train_batch_size": 2, "use_muon": use_muon}
     unbroken = trainer_for(scorer, backbone, photos, tmp_path / "unbroken", **settings)
     unbroken.train()
     killed = trainer_for(scorer, backbone, photos, tmp_path / "killed", **settings)
@@ -44,6 +46,13 @@ def test_a_resumed_run_ends_with_the_same_weights(scorer, backbone, photos, tmp_
     resumed.train(resume_from_checkpoint=True)
     assert sum(passes) == 3
     torch.testing.assert_close(resumed.model.state_dict(), unbroken.model.state_dict(), atol=0, rtol=0)
+
+
+def test_muon_is_used_when_the_config_asks_and_no_optimizer_is_given(backbone, photos, tmp_path):
+    plain, asked, given = (trainer_for("context", backbone, photos, tmp_path, use) for use in (False, True, True))
+    given.optimizer_cls_and_kwargs = (torch.optim.SGD, {"lr": 0.1})
+    kinds = [type(trainer.create_optimizer()) for trainer in (plain, asked, given)]
+    assert kinds == [torch.optim.AdamW, MuonWithAdamW, torch.optim.SGD]
 
 
 def test_a_step_encodes_each_photo_and_each_phrase_once(backbone, photos, tmp_path):
