@@ -145,9 +145,10 @@ class ContextScorer(nn.Module):
         phrase_mask: Tensor,
         image_features: Tensor | None,
         image_mask: Tensor | None,
+        with_overlap: bool,
     ) -> tuple[Tensor, Tensor | None, Tensor | None]:
-        """The logits before and after each layer, (layers + 1, batch, phrases, phrases), any attention, and any
-        logits of how the phrases' boxes overlap."""
+        """The logits before and after each layer, (layers + 1, batch, phrases, phrases), any attention, and, if
+        asked for, any logits of how the phrases' boxes overlap."""
         _, content = phrase_words(phrase_spans, word_keys)
         starts = phrase_spans[..., 0]
         pairs = PhrasePairs(phrase_mask, caption_ids.gather(1, starts), starts)
@@ -168,5 +169,5 @@ class ContextScorer(nn.Module):
         for layer, verdict in zip(self.layers, self.verdicts[1:], strict=True):
             phrases, states = layer(phrases, states, logits[-1].detach(), pairs)
             logits.append(verdict(states))
-        overlap = None if self.overlap is None else pairs.square(self.overlap(states))
+        overlap = pairs.square(self.overlap(states)) if with_overlap and self.overlap is not None else None
         return pairs.square(torch.cat(logits, dim=-1)).permute(3, 0, 1, 2), attention, overlap

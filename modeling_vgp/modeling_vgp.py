@@ -93,7 +93,7 @@ class VGPSimilarityModel(PreTrainedModel):
         loss = attention = None
         if self.context:
             text = (input_ids, word_vectors, word_keys, caption_ids, phrase_spans, phrase_mask)
-            logits, attention, overlap = self.context(*text, image_features, image_mask)
+            logits, attention, overlap = self.context(*text, image_features, image_mask, with_overlap=boxes is not None)
             similarity = logits[-1].sigmoid()
             if labels is not None:
                 loss = all_pairs_loss(logits, labels, phrase_mask)

@@ -37,8 +37,12 @@ class MuonWithAdamW(torch.optim.AdamW):
         other: list[Tensor] = []
         vectors: list[Tensor] = []
         for weights in filter(lambda each: each.requires_grad, model.parameters()):
-            is_hidden = min(weights.shape) >= _NARROWEST and weights not in tables
-            (vectors if weights.ndim != 2 else hidden if is_hidden else other).append(weights)
+            if weights.ndim != 2:
+                vectors.append(weights)
+            elif weights in tables or min(weights.shape) < _NARROWEST:
+                other.append(weights)
+            else:
+                hidden.append(weights)
         groups: list[dict[str, Any]] = [{"params": hidden}, {"params": other}, {"params": vectors, "weight_decay": 0}]
         betas = (args.adam_beta1, args.adam_beta2)
         super().__init__(groups, args.learning_rate, betas, args.adam_epsilon, args.weight_decay)
