@@ -7,9 +7,9 @@ from torch.nn.functional import layer_norm, normalize, scaled_dot_product_attent
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.loss_vgp import OVERLAP_MEASURES
 from modeling_vgp.phrase_pairs import AGREEMENT_FEATURES, WORDING_FEATURES, PhrasePairs, agreement, cosines, wording
-from processors.phrase_features import phrase_words
-from processors.phrase_finder import read_captions
-from processors.word_vectors import UNKNOWN
+from processors.phrases.features import phrase_words
+from processors.phrases.finder import read_captions
+from processors.phrases.word_vectors import UNKNOWN
 
 _PHOTO_FEATURES = 3
 

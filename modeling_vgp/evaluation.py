@@ -12,8 +12,8 @@ from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.metrics.ari import MeanAri, mean_ari
 from modeling_vgp.metrics.pairwise import Pairwise, best_threshold
 from modeling_vgp.scoring import CaptionedImage, Scores
-from processors.grounded_data import annotated_phrases
-from processors.phrases import phrase_key, phrases_at
+from processors.corpora.grounded_data import annotated_phrases
+from processors.phrases.places import phrase_key, phrases_at
 
 SUBSETS = ("all", "single", "multi")
 _GRIDS = {"average_linkage": np.linspace(0.05, 0.95, 19), "affinity_propagation": np.linspace(45, 95, 11)}

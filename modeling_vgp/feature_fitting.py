@@ -13,9 +13,9 @@ from modeling_vgp.metrics.pairwise import best_threshold
 from modeling_vgp.phrase_pairs import cosines
 from modeling_vgp.processing_vgp import VGPProcessor, padded
 from modeling_vgp.scoring import Scores
-from processors.grounded_data import NO_BOX
-from processors.phrase_features import box_coverage, fit_cca, fit_mixture
-from processors.word_vectors import UNKNOWN
+from processors.corpora.grounded_data import NO_BOX
+from processors.phrases.features import box_coverage, fit_cca, fit_mixture
+from processors.phrases.word_vectors import UNKNOWN
 
 FITTING_DEFAULTS: dict[str, Any] = {"components": 5, "mixture_words": 10_000, "cca_images": 1500, "cca_ridge": 0.3}
 _DIMENSIONS, _BATCH_SIZE = (32, 64, 128, 256, 512, 1024, 4096), 32

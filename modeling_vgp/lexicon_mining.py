@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from modeling_vgp.lexicon_relations import RelationJudge
-from processors.lexicon import EQUIVALENT, RELATIONS, Entry, Lexicon
-from processors.name_counts import Mention, NameCounts
-from processors.noun_terms import NounTerms, closing_words
-from processors.phrases import Phrase
-from processors.word_vectors import WordVectors
-from processors.wordnet import WordNet
+from processors.lexicon.name_counts import Mention, NameCounts
+from processors.lexicon.noun_terms import NounTerms, closing_words
+from processors.lexicon.table import EQUIVALENT, RELATIONS, Entry, Lexicon
+from processors.lexicon.wordnet import WordNet
+from processors.phrases.places import Phrase
+from processors.phrases.word_vectors import WordVectors
 
 MIN_COUNT = 3
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import torch
 
-from processors.inflection import in_dictionary
-from processors.lexicon import EQUIVALENT, MORE_GENERAL, RELATED
-from processors.name_counts import NameCounts
-from processors.noun_terms import letters
-from processors.word_vectors import WordVectors
-from processors.wordnet import WordNet
+from processors.lexicon.name_counts import NameCounts
+from processors.lexicon.noun_terms import letters
+from processors.lexicon.table import EQUIVALENT, MORE_GENERAL, RELATED
+from processors.lexicon.wordnet import WordNet
+from processors.phrases.word_vectors import WordVectors
+from processors.text.inflection import in_dictionary
 
 _ENDING = re.compile(r"(ing|ed|en|e)$")
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from processors.phrase_features import box_coverage
+from processors.phrases.features import box_coverage
 
 IGNORED_LABEL = -100
 OVERLAP_MEASURES = 5

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from modeling_vgp.modeling_vgp import VGPSimilarityModel
-from processors.recipes import Recipe, recipe_rows
+from processors.training.recipes import Recipe, recipe_rows
 
 _CARD = """\
 ---

@@ -14,7 +14,7 @@ from modeling_vgp.clustering import Labels, Matrix
 from modeling_vgp.configuration_vgp import check_choice
 from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.scoring import BATCH_SIZE, CaptionedImage, Scores, score_images
-from processors.phrases import Phrase, Span, check_captions, check_spans, phrases_at
+from processors.phrases.places import Phrase, Span, check_captions, check_spans, phrases_at
 from processors.threads import use_one_thread_after_fork
 
 TASK = "grounded-paraphrase-extraction"

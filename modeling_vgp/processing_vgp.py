@@ -18,12 +18,12 @@ from transformers import BatchFeature, ProcessorMixin
 from modeling_vgp.checkpoint_format import FORMAT_VERSION
 from modeling_vgp.configuration_vgp import VGPConfig, check_choice
 from processors.checkpoints import check_format_version, local_folder, processor_settings
-from processors.image_features import ImageFeatureCache, ImageInput, load_features
-from processors.phrase_features import fisher_vectors, phrase_words, word_embedding_average
-from processors.phrase_finder import PhraseFinder
-from processors.phrases import Span, check_captions, check_spans, covered_words, is_content_word
-from processors.word_vectors import PADDING, WordVectors
-from processors.words import find_words
+from processors.images.features import ImageFeatureCache, ImageInput, load_features
+from processors.phrases.features import fisher_vectors, phrase_words, word_embedding_average
+from processors.phrases.finder import PhraseFinder
+from processors.phrases.places import Span, check_captions, check_spans, covered_words, is_content_word
+from processors.phrases.word_vectors import PADDING, WordVectors
+from processors.text.words import find_words
 
 FITTED_FILE = "phrase_features.safetensors"
 _WORD_INPUTS = {"input_ids": PADDING, "word_keys": 0, "caption_ids": -1, "phrase_spans": (0, 1)}

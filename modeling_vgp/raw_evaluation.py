@@ -7,7 +7,7 @@ import numpy as np
 from modeling_vgp.clustering import Labels, Matrix
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.scoring import Scores
-from processors.phrases import Span
+from processors.phrases.places import Span
 
 Spans = Sequence[Sequence[Span]]
 _MISSED = -1

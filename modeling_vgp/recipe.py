@@ -6,8 +6,8 @@ from pathlib import Path
 
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.feature_fitting import FITTING_DEFAULTS
-from processors.recipes import Recipe, read_recipe
-from processors.training_runs import TRAINING_SETTINGS
+from processors.training.recipes import Recipe, read_recipe
+from processors.training.runs import TRAINING_SETTINGS
 
 RECIPES = Path(__file__).parent / "recipes"
 VECTOR_DEFAULTS = {"words": 22_000, "finder_steps": 3000}

@@ -12,7 +12,7 @@ from modeling_vgp.clustering import METHODS, Labels, Matrix
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.modeling_vgp import VGPSimilarityModel
 from modeling_vgp.processing_vgp import VGPProcessor
-from processors.phrases import Span, phrase_key, phrases_at
+from processors.phrases.places import Span, phrase_key, phrases_at
 
 BATCH_SIZE = 32
 # Memory grows with the square of an image's phrases. Larger images get smaller batches.

@@ -16,7 +16,7 @@ from modeling_vgp.muon import MuonWithAdamW
 from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.scoring import Scores, score_images
 from modeling_vgp.training_data import collate_with_labels, encode_table, gold_images, rows_for, thin_phrases
-from processors.training_runs import ResumingTrainer
+from processors.training.runs import ResumingTrainer
 
 
 class VGPTrainer(ResumingTrainer):

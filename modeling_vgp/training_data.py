@@ -13,9 +13,16 @@ from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.evaluation import GoldImage
 from modeling_vgp.loss_vgp import IGNORED_LABEL
 from modeling_vgp.processing_vgp import VGPProcessor, padded
-from processors.grounded_data import NO_BOX, NO_CLUSTER, annotated_phrases, check_table, photo_cells, without_photos
-from processors.phrases import phrase_key, phrases_at
-from processors.table_images import cache_table_images
+from processors.corpora.grounded_data import (
+    NO_BOX,
+    NO_CLUSTER,
+    annotated_phrases,
+    check_table,
+    photo_cells,
+    without_photos,
+)
+from processors.images.tables import cache_table_images
+from processors.phrases.places import phrase_key, phrases_at
 
 _SCORED_ONLY_RATE, _FEWER_CAPTIONS_RATE = 0.5, 0.15
 

@@ -23,13 +23,13 @@ from modeling_vgp.recipe import VECTOR_DEFAULTS
 from modeling_vgp.scoring import score_images
 from modeling_vgp.trainer_vgp import VGPTrainer
 from modeling_vgp.training_data import encode_table, gold_images, rows_for, with_feature_files
-from processors.caption_data import HELD_OUT_SHARE
 from processors.checkpoints import save_as_float16
-from processors.image_features import load_features
-from processors.phrase_finder import PhraseFinder
-from processors.recipes import Recipe
-from processors.training_runs import record_run, training_arguments
-from processors.word_vectors import WordVectors
+from processors.corpora.caption_data import HELD_OUT_SHARE
+from processors.images.features import load_features
+from processors.phrases.finder import PhraseFinder
+from processors.phrases.word_vectors import WordVectors
+from processors.training.recipes import Recipe
+from processors.training.runs import record_run, training_arguments
 
 
 def run_recipe(

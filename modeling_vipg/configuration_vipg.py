@@ -5,9 +5,9 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from modeling_vipg.checkpoint_format import FORMAT_VERSION
-from processors import vocabulary
 from processors.checkpoints import check_format_version
-from processors.object_sequence import RELATION_MARKER
+from processors.sequences import vocabulary
+from processors.sequences.object_sequence import RELATION_MARKER
 
 CHOICES = {
     "object_scope": ("nouns", "facts", "none"),

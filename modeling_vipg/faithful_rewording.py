@@ -13,14 +13,14 @@ from modeling_vipg.scope import cannot_restyle
 from modeling_vipg.sentences import Rewording, Sentence
 from modeling_vipg.slot_decoding import Decoded, decode_slots
 from modeling_vipg.verifier import Verifier
-from processors.fact_sequence import Slot
 from processors.facts import FactChecker
-from processors.lexicon import Lexicon
-from processors.parsed_sentence import parse_sentences
+from processors.lexicon.table import Lexicon
+from processors.restyle.analysis.reading import Reading
 from processors.restyle.fluency import wording_fault
 from processors.restyle.planner import Draft, overlap, plan_drafts
-from processors.restyle.reading import Reading
 from processors.restyle.writing import Written, write
+from processors.sequences.fact_sequence import Slot
+from processors.text.parsed_sentence import parse_sentences
 from processors.threads import one_thread
 
 # For each result wanted, a sentence may try this many drafts of combined edits. It has a few more for single edits,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from modeling_vipg.trainer_vipg import ViPGTrainer
-from processors.recipes import Recipe, recipe_rows
+from processors.training.recipes import Recipe, recipe_rows
 
 _CARD = """\
 ---

@@ -16,10 +16,10 @@ from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.scope import cannot_read, out_of_scope
 from modeling_vipg.sentences import Paraphrase, Rewording, Sentence, Text, read_input, results
 from modeling_vipg.verifier import Verifier
-from processors.lexicon import Lexicon
-from processors.object_sequence import ObjectsAndRelation
+from processors.lexicon.table import Lexicon
+from processors.sequences.object_sequence import ObjectsAndRelation
+from processors.text.typography import match_source
 from processors.threads import use_one_thread_after_fork
-from processors.typography import match_source
 
 BATCH_SIZE = 32
 FAITHFUL_BATCH_SIZE = 64

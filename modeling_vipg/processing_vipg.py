@@ -17,17 +17,17 @@ from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
 from modeling_vipg.scope import cannot_restyle
 from processors.checkpoints import check_format_version, hub_options, local_folder, processor_settings
-from processors.fact_sequence import STYLE_TOKENS, FactSequence, own_slots
-from processors.image_features import ImageFeatureCache, ImageInput, load_features
-from processors.lexicon import Lexicon, everyday_lexicon
-from processors.object_sequence import NOUN_TAGS, ObjectsAndRelation, split_objects, tag_words
-from processors.parsed_sentence import ParsedSentence, parse_sentences
+from processors.images.features import ImageFeatureCache, ImageInput, load_features
+from processors.lexicon.table import Lexicon, everyday_lexicon
+from processors.restyle.analysis.reading import Reading
 from processors.restyle.planner import DEFAULT_DIVERSITY, plan_drafts
-from processors.restyle.reading import Reading
+from processors.sequences.fact_sequence import STYLE_TOKENS, FactSequence, own_slots
+from processors.sequences.object_sequence import NOUN_TAGS, ObjectsAndRelation, split_objects, tag_words
+from processors.sequences.vocabulary import SPECIAL_TOKENS
 from processors.tagger import load_tagger
-from processors.usage import Usage
-from processors.vocabulary import SPECIAL_TOKENS
-from processors.words import as_typed, capitalise
+from processors.text.ngram_counts import Usage
+from processors.text.parsed_sentence import ParsedSentence, parse_sentences
+from processors.text.words import as_typed, capitalise
 
 TAGGER_FOLDER, USAGE_FILE, LEXICON_FILE = "tagger", "usage.json", "lexicon.tsv"
 _SPECIAL_TOKEN = re.compile("|".join(SPECIAL_TOKENS + STYLE_TOKENS))

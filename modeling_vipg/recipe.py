@@ -5,8 +5,8 @@ from dataclasses import fields
 from pathlib import Path
 
 from modeling_vipg.configuration_vipg import ViPGConfig
-from processors.recipes import Recipe, read_recipe
-from processors.training_runs import TRAINING_SETTINGS
+from processors.training.recipes import Recipe, read_recipe
+from processors.training.runs import TRAINING_SETTINGS
 
 RECIPES = Path(__file__).parent / "recipes"
 _DATA_DEFAULTS = {"captions": "all", "validation_captions": 300}

@@ -5,11 +5,11 @@ import unicodedata
 
 from transformers import PreTrainedTokenizerBase
 
-from processors.inflection import in_dictionary
-from processors.restyle.reading import Reading
-from processors.style_words import ANIMATE, word_class
-from processors.usage import START
-from processors.words import split_words
+from processors.restyle.analysis.reading import Reading
+from processors.text.inflection import in_dictionary
+from processors.text.ngram_counts import START
+from processors.text.style_words import ANIMATE, word_class
+from processors.text.words import split_words
 
 MAX_SENTENCE_TOKENS = 120
 MAX_SENTENCE_WORDS, MAX_SENTENCE_CHARACTERS, MAX_FACT_TOKENS = 100, 800, 200

@@ -9,7 +9,7 @@ from typing import Any, NotRequired, TypedDict
 
 from modeling_vipg.scope import NO_WORDS
 from processors.restyle.anchors import Anchor
-from processors.words import comparison_key, sentence_spans
+from processors.text.words import comparison_key, sentence_spans
 
 Span = Mapping[str, Any]
 

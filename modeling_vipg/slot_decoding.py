@@ -12,7 +12,7 @@ from transformers import BatchFeature, LogitsProcessor, LogitsProcessorList
 from modeling_vipg.decoding_vipg import DecodingOptions, samplers
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
-from processors.fact_sequence import FactSequence, Slot
+from processors.sequences.fact_sequence import FactSequence, Slot
 
 # For each slot, the token ids of each of its wordings.
 Lattice = list[list[list[int]]]

@@ -15,8 +15,8 @@ from modeling_vipg.metrics.self_bleu import SelfBleu
 from modeling_vipg.modeling_vipg import IGNORED_LABEL, ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.training_data import LengthSampler, encode_captions, encode_pairs
-from processors.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
-from processors.training_runs import ResumingTrainer
+from processors.corpora.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
+from processors.training.runs import ResumingTrainer
 
 
 class ViPGTrainer(ResumingTrainer):

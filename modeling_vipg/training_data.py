@@ -8,7 +8,7 @@ from datasets import Dataset, concatenate_datasets
 from torch.utils.data import Sampler
 
 from modeling_vipg.processing_vipg import ViPGProcessor
-from processors.table_images import cache_table_images
+from processors.images.tables import cache_table_images
 
 _TEXTS_PER_CALL = 2000
 _BATCHES_PER_POOL = 50

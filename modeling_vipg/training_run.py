@@ -18,14 +18,14 @@ from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.trainer_vipg import ViPGTrainer
 from modeling_vipg.training_data import encode_pairs
-from processors.caption_data import train_and_validation
-from processors.caption_tables import all_captions, sample_captions, select_captions, with_photos
 from processors.checkpoints import save_as_float16
-from processors.fact_sequence import STYLE_TOKENS
-from processors.recipes import Recipe
-from processors.training_runs import record_run, training_arguments
-from processors.usage import Usage
-from processors.vocabulary import train_vocabulary
+from processors.corpora.caption_data import train_and_validation
+from processors.corpora.caption_tables import all_captions, sample_captions, select_captions, with_photos
+from processors.sequences.fact_sequence import STYLE_TOKENS
+from processors.sequences.vocabulary import train_vocabulary
+from processors.text.ngram_counts import Usage
+from processors.training.recipes import Recipe
+from processors.training.runs import record_run, training_arguments
 
 
 def run_recipe(

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from processors.text_files import read_lines
+from processors.text.files import read_lines
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
 def read_data(options: argparse.Namespace, images: Path | None = None) -> Any:
     import datasets
 
-    from processors.caption_data import read_caption_data
+    from processors.corpora.caption_data import read_caption_data
 
     datasets.disable_progress_bars()
     return read_caption_data(options.data, images, options.column)

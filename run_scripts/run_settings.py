@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles import DataFile
-from processors.datafiles.folders import files_under
+from processors.datafiles.formats.folders import files_under
 from processors.datafiles.origins import Origin
 
 # Not --device and --batch-size, so that a run that was short of memory can go on with less.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from processors.text_files import parse_json_row, read_lines
+from processors.text.files import parse_json_row, read_lines
 
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +76,7 @@ def _read_texts(path: Path, paraphrases: bool) -> list[str]:
 
 def _json_text(line: str, place: str, paraphrases: bool) -> str:
     """A row's caption or, if `paraphrases` and `vipg paraphrase` wrote the row, its first paraphrase."""
-    from processors.caption_tables import CAPTION_COLUMNS, find_column
+    from processors.corpora.caption_tables import CAPTION_COLUMNS, find_column
 
     row = parse_json_row(line, place)
     try:

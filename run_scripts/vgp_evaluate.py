@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> None:
 
     from modeling_vgp.measuring import measure
     from modeling_vgp.training_data import rows_for
-    from processors.grounded_data import photo_cells, without_photos
+    from processors.corpora.grounded_data import photo_cells, without_photos
 
     extract = load_extractor(options.model, options.device)
     [table] = read_splits(options, [options.split])

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles import open_data
-from processors.lexicon import EQUIVALENT, RELATIONS, Lexicon, everyday_lexicon
-from processors.wordnet import WordNet
-from processors.words import comparison_key
+from processors.lexicon.table import EQUIVALENT, RELATIONS, Lexicon, everyday_lexicon
+from processors.lexicon.wordnet import WordNet
+from processors.text.words import comparison_key
 from run_scripts.command_line import positive
 from run_scripts.data_options import left_out_sentences
 from run_scripts.file_options import read_options

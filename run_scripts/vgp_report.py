@@ -14,7 +14,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from PIL import Image
 
-from processors.image_features import open_image
+from processors.images.features import open_image
 from run_scripts.vgp_outputs import Result
 
 _TEMPLATE = Path(__file__).parent / "data" / "vgp_report.html"

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles import DataFile, Row
-from processors.datafiles.folders import IMAGE_SUFFIXES
-from processors.words import comparison_key
+from processors.datafiles.formats.folders import IMAGE_SUFFIXES
+from processors.text.words import comparison_key
 
 # In order of preference: an id tells images apart more surely than a file's name does.
 KEY_COLUMNS = ("image_id", "image", "file_name", "filename", "filepath", "image_path", "image_name")

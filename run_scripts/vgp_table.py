@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _photographed(table: Any) -> Any:
-    from processors.grounded_data import photo_cells
+    from processors.corpora.grounded_data import photo_cells
 
     if not (rows := list(photo_cells(table))):
         raise ValueError("The table needs photos in every split. Give their folder with --images.")

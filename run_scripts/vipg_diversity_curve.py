@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from processors.text_files import read_lines
+from processors.text.files import read_lines
 from run_scripts.command_line import add_device
 from run_scripts.loading import load_pipeline
 

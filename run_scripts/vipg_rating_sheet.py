@@ -7,8 +7,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from processors.line_sample import sample_lines
-from processors.words import as_tokenised
+from processors.corpora.line_sample import sample_lines
+from processors.text.words import as_tokenised
 from run_scripts.command_line import positive
 from run_scripts.ratings.rubrics import RUBRICS
 from run_scripts.ratings.sheets import write_sheet

@@ -64,8 +64,8 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _read_tables(options: argparse.Namespace) -> list[Any]:
-    from processors.caption_data import train_and_validation
-    from processors.caption_tables import select_captions, with_photos
+    from processors.corpora.caption_data import train_and_validation
+    from processors.corpora.caption_tables import select_captions, with_photos
 
     data = read_data(options, options.images)
     if options.split and (options.split == "train" or options.split not in data):

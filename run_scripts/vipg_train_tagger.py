@@ -15,10 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from processors.caption_data import train_and_validation
-    from processors.caption_tables import all_captions, sample_captions, select_captions
+    from processors.corpora.caption_data import train_and_validation
+    from processors.corpora.caption_tables import all_captions, sample_captions, select_captions
     from processors.tagger import load_tagger
-    from processors.tagger_training import agreement, train_tagger
+    from processors.training.tagger_training import agreement, train_tagger
 
     leave_out = left_out_sentences(options)
     splits = train_and_validation(read_data(options), options.seed)

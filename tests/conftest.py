@@ -16,8 +16,8 @@ from PIL import Image
 from transformers import BertConfig, BertModel, ViTConfig, ViTImageProcessorPil, ViTModel, pipeline
 
 from modeling_vipg import PAPER_CHECKPOINT, ViPGConfig, ViPGForParaphrase, ViPGProcessor
+from processors.sequences.vocabulary import train_vocabulary
 from processors.tagger import load_tagger
-from processors.vocabulary import train_vocabulary
 from run_scripts.vipg import main
 from tests import tiny
 

@@ -8,9 +8,9 @@ import torch
 from datasets import Dataset
 
 from modeling_vgp import VGPConfig, VGPProcessor, VGPSimilarityModel
-from processors.phrase_finder import PhraseFinder
-from processors.word_vectors import WordVectors
-from processors.words import split_words
+from processors.phrases.finder import PhraseFinder
+from processors.phrases.word_vectors import WordVectors
+from processors.text.words import split_words
 from tests import tiny
 
 # [chain phrase]. Chain 0 is none, and chain 9 has no box. The names are those of the `photos` fixture.

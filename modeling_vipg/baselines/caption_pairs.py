@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import permutations
 
-from processors.words import as_tokenised, comparison_key
+from processors.text.words import as_tokenised, comparison_key
 
 TARGETS = ("other_caption", "same_caption")
 

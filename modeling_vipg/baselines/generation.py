@@ -9,7 +9,7 @@ from tqdm.auto import tqdm
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, set_seed
 
 from processors.checkpoints import check_folder
-from processors.words import as_tokenised, as_typed
+from processors.text.words import as_tokenised, as_typed
 
 # Every setting is stated, since a Hub model's own defaults may be those of another task.
 _PLAIN = {"do_sample": False, "num_beams": 1, "early_stopping": False, "length_penalty": 1.0, "no_repeat_ngram_size": 0}

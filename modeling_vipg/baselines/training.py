@@ -22,11 +22,11 @@ from transformers import (
 
 from modeling_vipg.baselines.caption_pairs import TARGETS, training_pairs
 from modeling_vipg.baselines.generation import load_seq2seq
-from processors.caption_data import train_and_validation
-from processors.caption_tables import select_captions
-from processors.recipes import Recipe, read_recipe
-from processors.training_runs import TRAINING_SETTINGS, last_whole_checkpoint, record_run, training_arguments
-from processors.vocabulary import train_vocabulary
+from processors.corpora.caption_data import train_and_validation
+from processors.corpora.caption_tables import select_captions
+from processors.sequences.vocabulary import train_vocabulary
+from processors.training.recipes import Recipe, read_recipe
+from processors.training.runs import TRAINING_SETTINGS, last_whole_checkpoint, record_run, training_arguments
 
 RECIPES = Path(__file__).parent / "recipes"
 # Where a baseline's run differs from those of our own models.

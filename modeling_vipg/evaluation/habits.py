@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 
-from processors.inflection import verb_lemma
-from processors.words import split_words
+from processors.text.inflection import verb_lemma
+from processors.text.words import split_words
 
 # A word has to come in this many sources for its share to mean anything.
 LEAST_CHANCES = 50

@@ -14,8 +14,8 @@ from modeling_vipg.metrics.facts_kept import FactsKept
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair
 from modeling_vipg.metrics.self_bleu import SelfBleu
 from modeling_vipg.metrics.unchanged import Unchanged
+from processors.corpora.line_sample import sample_lines
 from processors.intervals import Interval, mean_interval, share_interval
-from processors.line_sample import sample_lines
 
 _FAST: dict[str, Any] = {
     "self_bleu": SelfBleu,

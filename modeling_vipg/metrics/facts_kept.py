@@ -14,7 +14,7 @@ from modeling_vipg.metrics.metric_info import paraphrase_metric_info
 from processors.facts import FAULT_KINDS
 from processors.facts import Fault
 from processors.facts import FactChecker
-from processors.lexicon import Lexicon
+from processors.lexicon.table import Lexicon
 from processors.tagger import load_tagger
 
 PAIRS_PER_BATCH = 256

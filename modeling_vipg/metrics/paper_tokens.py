@@ -2,7 +2,7 @@
 
 import re
 
-from processors.words import as_tokenised
+from processors.text.words import as_tokenised
 
 # Punctuation or a clitic written against a word, as people do and tokenisers don't.
 _GLUED = re.compile(

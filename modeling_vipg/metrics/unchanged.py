@@ -3,7 +3,7 @@
 import evaluate
 
 from modeling_vipg.metrics.metric_info import paraphrase_metric_info
-from processors.words import comparison_key
+from processors.text.words import comparison_key
 
 
 class Unchanged(evaluate.Metric):

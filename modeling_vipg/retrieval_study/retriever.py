@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
-from processors.words import split_words
+from processors.text.words import split_words
 
 WIDTH = 128
 BATCH_SIZE = 256

@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 
 from modeling_vipg.retrieval_study.retriever import Captions, evaluate_retriever, train_retriever
 from modeling_vipg.retrieval_study.word_edits import edit_words
-from processors.image_features import ImageFeatureCache, load_features
+from processors.images.features import ImageFeatureCache, load_features
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import random
 
-from processors.words import join_words, split_words
+from processors.text.words import join_words, split_words
 
 EDIT_RATE = 0.1
 

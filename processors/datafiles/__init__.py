@@ -16,7 +16,7 @@ What makes a whole input unreadable is a `ValueError` or an `OSError` that names
 Nothing here imports torch, and pyarrow and datasets are imported only for their own formats.
 """
 
-from processors.datafiles.lines import Texts, json_line
+from processors.datafiles.formats.lines import Texts, json_line
 from processors.datafiles.opening import FORMATS, open_data
 from processors.datafiles.rows import DataFile, ReadOptions, Row
 

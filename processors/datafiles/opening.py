@@ -9,13 +9,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from processors.datafiles.delimited import Delimited
-from processors.datafiles.dialects import is_table
-from processors.datafiles.documents import Coco, JsonList, Karpathy, objects, read_document
-from processors.datafiles.entities_folder import EntitiesFolder
-from processors.datafiles.folders import open_dataset_dict, open_folder, open_glob
-from processors.datafiles.grounding import Mdetr, Odvg
-from processors.datafiles.lines import JsonLines, TextLines
+from processors.datafiles.formats.delimited import Delimited
+from processors.datafiles.formats.dialects import is_table
+from processors.datafiles.formats.documents import Coco, JsonList, Karpathy, objects, read_document
+from processors.datafiles.formats.entities_folder import EntitiesFolder
+from processors.datafiles.formats.folders import open_dataset_dict, open_folder, open_glob
+from processors.datafiles.formats.grounding import Mdetr, Odvg
+from processors.datafiles.formats.lines import JsonLines, TextLines
 from processors.datafiles.origins import HEAD_LINES, Origin, Pipe
 from processors.datafiles.rows import DataFile, ReadOptions
 
@@ -60,7 +60,7 @@ def open_data(name: str | Path, options: ReadOptions | None = None) -> DataFile:
     if (path / "dataset_dict.json").is_file():
         return open_dataset_dict(path, options)
     if (path / "state.json").is_file() or options.format == "datasets":
-        from processors.datafiles.arrow_files import SavedDataset
+        from processors.datafiles.formats.arrow_files import SavedDataset
 
         return SavedDataset(path, options)
     return open_folder(path, SUFFIXES, open_file, open_text)
@@ -79,7 +79,7 @@ def _open_file(origin: Origin, options: ReadOptions) -> DataFile:
         case "json":
             return _open_json(origin, options)
         case "parquet":
-            from processors.datafiles.arrow_files import Parquet
+            from processors.datafiles.formats.arrow_files import Parquet
 
             return Parquet(origin, options)
         case kind if kind in _DOCUMENTS:

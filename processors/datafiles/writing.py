@@ -6,11 +6,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from processors.datafiles.delimited import Delimited
-from processors.datafiles.delimited_writer import formula_refusal, write_delimited
-from processors.datafiles.folders import Parts, copy_file
+from processors.datafiles.formats.delimited import Delimited
+from processors.datafiles.formats.delimited_writer import formula_refusal, write_delimited
+from processors.datafiles.formats.folders import Parts, copy_file
+from processors.datafiles.formats.line_writers import write_json_lines, write_json_list, write_text
 from processors.datafiles.layouts import RESULTS, Layout
-from processors.datafiles.line_writers import write_json_lines, write_json_list, write_text
 from processors.datafiles.opening import SUFFIXES
 from processors.datafiles.rows import Annotated, DataFile, Results, Reworded, Row, SingleFile, unchanged
 
@@ -96,7 +96,7 @@ class Writer:
         elif self.format in _LINE_WRITERS:
             _LINE_WRITERS[self.format](source, kept, target, self.layout)
         else:
-            from processors.datafiles.arrow_writers import write_dataset, write_parquet
+            from processors.datafiles.formats.arrow_writers import write_dataset, write_parquet
 
             (write_parquet if self.format == "parquet" else write_dataset)(source, kept, target, self.layout)
 

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from processors.facts.comparison import compare_facts
 from processors.facts.faults import Fault, Span
 from processors.facts.reading import Facts, read_placed_facts
-from processors.lexicon import Lexicon, everyday_lexicon
+from processors.lexicon.table import Lexicon, everyday_lexicon
 
 PAIRS_PER_BATCH = 256
 _UNUSED = ("morphologizer", "trainable_lemmatizer", "lemmatizer", "ner")

@@ -13,7 +13,7 @@ from processors.facts.retagging import retag
 from processors.facts.rewriting import rewrite
 from processors.facts.support import Claim, Side, is_supported
 from processors.facts.words import Part, Word
-from processors.lexicon import Lexicon
+from processors.lexicon.table import Lexicon
 
 _ROLES = (SUBJECT, OBJECT, RECIPIENT, UNDERGOES, AGENT, IS, WEARS, HAS, MODIFIES, "of", "with", "for")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from processors.facts.word_classes import PREPOSITIONS, SET_PHRASES, lacking
-from processors.lexicon import DATA, KINDS, Lexicon
+from processors.lexicon.table import DATA, KINDS, Lexicon
 
 Phrase = tuple[str, ...]
 

@@ -10,7 +10,7 @@ from processors.facts.equivalence import equivalence
 from processors.facts.faults import Span
 from processors.facts.links import Link
 from processors.facts.words import Word, read_words
-from processors.lexicon import Lexicon
+from processors.lexicon.table import Lexicon
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from processors.facts.clauses import find_links
 from processors.facts.equivalence import Phrase
 from processors.facts.reading import Facts
 from processors.facts.words import Part, Word
-from processors.lexicon import DATA
+from processors.lexicon.table import DATA
 
 _ARTICLES = ("a", "an", "the", "some")
 

@@ -7,7 +7,7 @@ from processors.facts import word_classes as classes
 from processors.facts.links import AGENT, HAS, MODIFIES, OBJECT, RECIPIENT, SUBJECT, UNDERGOES, WEARS, Link
 from processors.facts.reading import Facts
 from processors.facts.words import Part, Word
-from processors.lexicon import Lexicon
+from processors.lexicon.table import Lexicon
 
 # "A dog chases a cat" links the verb to the dog, and "a cat is chased by a dog" links the dog to the verb.
 _OTHER_VOICE = {

@@ -2,7 +2,7 @@
 
 import tomllib
 
-from processors.lexicon import DATA
+from processors.lexicon.table import DATA
 
 _LISTS = tomllib.loads((DATA / "word_classes.toml").read_text(encoding="utf-8"))
 

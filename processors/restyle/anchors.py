@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from processors.fact_sequence import Slot
-from processors.parsed_sentence import ParsedSentence
 from processors.restyle.writing import Written
+from processors.sequences.fact_sequence import Slot
+from processors.text.parsed_sentence import ParsedSentence
 
 
 @dataclass(frozen=True)

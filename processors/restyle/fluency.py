@@ -2,7 +2,7 @@
 
 import re
 
-from processors.inflection import indefinite_article
+from processors.text.inflection import indefinite_article
 
 _CLUMSY = {
     "a doubled word": re.compile(r"\b(\w+) \1\b"),

@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from processors.fact_sequence import Slot
-from processors.restyle import (
+from processors.restyle.analysis.reading import Reading
+from processors.restyle.rules import (
     clothes_styles,
     determiner_styles,
     link_styles,
@@ -18,10 +18,10 @@ from processors.restyle import (
     there_styles,
     verb_styles,
 )
-from processors.restyle.edits import OPENING, Edit, apply_edits
-from processors.restyle.reading import Reading
-from processors.restyle.set_phrases import set_phrases
-from processors.restyle.word_swaps import word_swaps
+from processors.restyle.rules.edits import OPENING, Edit, apply_edits
+from processors.restyle.rules.set_phrases import set_phrases
+from processors.restyle.rules.word_swaps import word_swaps
+from processors.sequences.fact_sequence import Slot
 
 RULES = (
     verb_styles.verb_forms,

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from processors.fact_sequence import Slot
-from processors.parsed_sentence import has_no_telling_case
-from processors.restyle.reading import Reading
-from processors.words import capitalise, join_words
+from processors.restyle.analysis.reading import Reading
+from processors.sequences.fact_sequence import Slot
+from processors.text.parsed_sentence import has_no_telling_case
+from processors.text.words import capitalise, join_words
 
 _GLUED = (",", ";", ":", "'s", "’s", "'", "’")
 _INITIALS = ("TV", "SUV", "ATV", "ATM", "RV", "DJ", "CD", "DVD", "PC", "BMX", "BBQ", "MP3")

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from processors.text_files import read_text
-from processors.words import comparison_key
+from processors.text.files import read_text
+from processors.text.words import comparison_key
 from run_scripts.ratings.rubrics import RUBRICS
 
 

@@ -1,7 +1,7 @@
 import json
 
 from modeling_vipg.metrics.facts_kept import FactsKept
-from processors.lexicon import Entry, Lexicon
+from processors.lexicon.table import Entry, Lexicon
 
 
 def test_it_gives_the_share_kept_and_the_share_of_each_kind_of_fault():

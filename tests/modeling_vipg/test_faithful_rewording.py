@@ -13,10 +13,10 @@ from transformers import BertConfig, BertForSequenceClassification, pipeline
 
 from modeling_vipg.decoding_vipg import FaithfulOptions
 from modeling_vipg.slot_decoding import decode_slots
-from processors.fact_sequence import FactSequence
 from processors.facts import FactChecker
-from processors.restyle.edits import be, words
-from processors.words import as_tokenised, comparison_key
+from processors.restyle.rules.edits import be, words
+from processors.sequences.fact_sequence import FactSequence
+from processors.text.words import as_tokenised, comparison_key
 from tests import tiny
 
 CASES = [

@@ -14,7 +14,7 @@ from modeling_vipg.metrics.bertscore import BertScore
 from modeling_vipg.metrics.colours_counts_kept import ColoursCountsKept
 from modeling_vipg.metrics.paper_tokens import paper_tokens
 from modeling_vipg.metrics.unchanged import Unchanged
-from processors.words import as_tokenised
+from processors.text.words import as_tokenised
 from tests import tiny, tiny_scorers
 
 ROOT = Path(__file__).parents[2]

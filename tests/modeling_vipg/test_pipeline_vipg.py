@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from transformers import pipeline
 
 from modeling_vipg import ViPGProcessor
-from processors.words import comparison_key
+from processors.text.words import comparison_key
 from tests import tiny
 
 TEXT = "Two men in red shirts are fixing a bike."

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from datasets import Dataset, DatasetDict
 
-from processors.caption_data import read_caption_data, train_and_validation
-from processors.caption_tables import all_captions, caption_table, select_captions
+from processors.corpora.caption_data import read_caption_data, train_and_validation
+from processors.corpora.caption_tables import all_captions, caption_table, select_captions
 from tests import tiny
 
 PAIRS = [(f"{name}.png", caption) for name, captions in tiny.CAPTIONS.items() for caption in captions]

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from processors.entities import read_annotations
-from processors.grounded_data import annotated_phrases, read_grounded_data
+from processors.corpora.entities import read_annotations
+from processors.corpora.grounded_data import annotated_phrases, read_grounded_data
 from tests import grounded
 
 

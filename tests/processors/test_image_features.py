@@ -5,7 +5,7 @@ import torch
 from PIL import Image
 from transformers import ViTImageProcessorPil, ViTModel
 
-from processors.image_features import ImageFeatureCache, load_features, open_image, pool_patches
+from processors.images.features import ImageFeatureCache, load_features, open_image, pool_patches
 
 
 def test_features_are_the_backbones_last_layer(backbone, photos, tmp_path):
@@ -17,7 +17,7 @@ def test_features_are_the_backbones_last_layer(backbone, photos, tmp_path):
 
 def test_a_cached_picture_needs_no_backbone_even_if_renamed(backbone, photos, tmp_path, monkeypatch):
     first = ImageFeatureCache(backbone, tmp_path).paths([photos / "dog.png"])
-    monkeypatch.setattr("processors.image_features.AutoModel", None)
+    monkeypatch.setattr("processors.images.features.AutoModel", None)
     assert ImageFeatureCache(backbone, tmp_path).paths([shutil.copy(photos / "dog.png", tmp_path / "x.png")]) == first
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from modeling_vipg import DEFAULT_CHECKPOINT
-from processors.lexicon import RELATED, Entry, Lexicon, everyday_lexicon
+from processors.lexicon.table import RELATED, Entry, Lexicon, everyday_lexicon
 
 ENTRIES = [Entry("bike", "bicycle", first_to_second=7, second_to_first=3), Entry("man", "pitcher", RELATED)]
 

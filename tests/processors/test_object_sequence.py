@@ -2,8 +2,8 @@ import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from processors.object_sequence import NOUN_TAGS, PLACEHOLDERS, split_objects, tag_words
-from processors.tagger_training import FORMS, agreement, train_tagger
+from processors.sequences.object_sequence import NOUN_TAGS, PLACEHOLDERS, split_objects, tag_words
+from processors.training.tagger_training import FORMS, agreement, train_tagger
 from tests import tiny
 
 

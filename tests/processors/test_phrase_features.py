@@ -4,9 +4,9 @@ import spacy
 import torch
 from torch.nn.functional import normalize
 
-from processors.image_features import _as_patch_rows
-from processors.phrase_features import fisher_vectors, fit_cca, fit_mixture, phrase_words, word_embedding_average
-from processors.word_vectors import UNKNOWN, WordVectors
+from processors.images.features import _as_patch_rows
+from processors.phrases.features import fisher_vectors, fit_cca, fit_mixture, phrase_words, word_embedding_average
+from processors.phrases.word_vectors import UNKNOWN, WordVectors
 from tests import grounded
 
 

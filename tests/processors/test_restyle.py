@@ -3,16 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from modeling_vipg import DEFAULT_CHECKPOINT, ViPGProcessor
-from processors.fact_sequence import FactSequence, own_slots
-from processors.lexicon import Entry, Lexicon
-from processors.parsed_sentence import parse_sentences
-from processors.restyle.edits import apply_edits
+from processors.lexicon.table import Entry, Lexicon
+from processors.restyle.analysis.reading import Reading
 from processors.restyle.planner import RULES, Draft, plan_drafts
-from processors.restyle.reading import Reading
-from processors.restyle.word_swaps import word_swaps
+from processors.restyle.rules.edits import apply_edits
+from processors.restyle.rules.word_swaps import word_swaps
 from processors.restyle.writing import write
-from processors.typed_text import cut_pieces
-from processors.words import join_words
+from processors.sequences.fact_sequence import FactSequence, own_slots
+from processors.text.parsed_sentence import parse_sentences
+from processors.text.pieces import cut_pieces
+from processors.text.words import join_words
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from processors.typography import match_source
-from processors.words import as_tokenised, as_typed, sentence_spans, split_words
+from processors.text.typography import match_source
+from processors.text.words import as_tokenised, as_typed, sentence_spans, split_words
 
 TYPED_AND_TOKENISED = [
     ("A dog's ball.", "a dog 's ball ."),

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from modeling_vgp.lexicon_mining import mine_lexicon
-from processors.lexicon import EQUIVALENT, Entry, Lexicon
-from processors.noun_terms import NounTerms, closing_words
-from processors.word_vectors import WordVectors
-from processors.wordnet import WordNet
+from processors.lexicon.noun_terms import NounTerms, closing_words
+from processors.lexicon.table import EQUIVALENT, Entry, Lexicon
+from processors.lexicon.wordnet import WordNet
+from processors.phrases.word_vectors import WordVectors
 from run_scripts.vgp import main
 
 SENSES = {"pail": ["1"], "bucket": ["1"], "pin": ["2", "3"], "bowling_pin": ["3"], "poodle": ["4"], "dog": ["5"]}

@@ -9,7 +9,7 @@ from modeling_vipg import PAPER_CHECKPOINT
 from modeling_vipg.baselines.caption_pairs import caption_references, training_pairs
 from modeling_vipg.baselines.generation import Decoding
 from modeling_vipg.baselines.training import RECIPES, load_baseline_recipe
-from processors.words import as_tokenised, comparison_key
+from processors.text.words import as_tokenised, comparison_key
 from run_scripts import vipg_baseline
 from tests import tiny
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from modeling_vipg.evaluation.report import marked_pieces
 from modeling_vipg.evaluation.score_cache import cached_scores
+from processors.corpora.line_sample import sample_lines
 from processors.intervals import mean_interval, share_interval
-from processors.line_sample import sample_lines
 from run_scripts.system_files import name_systems
 from run_scripts.vipg_evaluate import METRICS
 from tests import tiny, tiny_scorers

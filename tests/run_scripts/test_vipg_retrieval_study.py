@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from modeling_vipg.retrieval_study.retriever import evaluate_retriever, recall, train_retriever
 from modeling_vipg.retrieval_study.word_edits import edit_words
-from processors.image_features import ImageFeatureCache
+from processors.images.features import ImageFeatureCache
 from run_scripts import loading
 
 

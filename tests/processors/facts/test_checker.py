@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from processors.facts import FAULT_KINDS, FactChecker, compare_facts, read_facts
-from processors.lexicon import RELATED, Entry, Lexicon, everyday_lexicon
-from processors.words import as_tokenised
+from processors.lexicon.table import RELATED, Entry, Lexicon, everyday_lexicon
+from processors.text.words import as_tokenised
 
 
 def read_rewordings():

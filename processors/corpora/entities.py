@@ -1,0 +1,75 @@
+"""Flickr30k Entities, in its published layout."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from processors.text.files import read_lines
+from processors.text.words import as_typed
+
+SPLIT_FILES = {"train": "train.txt", "validation": "val.txt", "test": "test.txt"}
+NO_CHAIN = "0"
+
+_PHRASE = re.compile(r"\[/EN#(?P<label>\S+) (?P<text>[^\]]*)\]")
+
+
+def is_entities_folder(path: Path) -> bool:
+    return (path / "Sentences").is_dir()
+
+
+def image_ids(folder: Path, split: str) -> list[str]:
+    return [line.strip() for line in read_lines(folder / SPLIT_FILES[split]) if line.strip()]
+
+
+def read_entities(folder: Path, split: str) -> dict[str, list[str]]:
+    """The captions of each image in a split, as typed text, by image id."""
+    return {image_id: list(map(_caption, _sentences(folder, image_id))) for image_id in image_ids(folder, split)}
+
+
+def read_annotations(folder: Path, image_id: str) -> dict[str, list[Any]]:
+    """An image's `captions` as typed text, and for each one its `phrases`, their `chains` and their `boxes`.
+
+    A chain is an id with its types, such as `7/people`, or `None`. A box is in fractions of the photo's sides.
+    """
+    boxes = _read_boxes(folder / "Annotations" / f"{image_id}.xml")
+    row: dict[str, list[Any]] = {"captions": [], "phrases": [], "chains": [], "boxes": []}
+    for line in _sentences(folder, image_id):
+        caption, marked = _caption(line), [match for match in _PHRASE.finditer(line) if match["text"].strip()]
+        # Typing changes only the spaces, so a phrase is found again by counting the other characters.
+        places = [index for index, character in enumerate(caption) if not character.isspace()]
+        counts = [(_printed(line[: match.start()]), _printed(line[: match.end()])) for match in marked]
+        ids = [match["label"].partition("/")[0] for match in marked]
+        row["captions"].append(caption)
+        row["phrases"].append([[places[before], places[through - 1] + 1] for before, through in counts])
+        row["chains"].append([None if i == NO_CHAIN else match["label"] for i, match in zip(ids, marked, strict=True)])
+        row["boxes"].append([[] if i == NO_CHAIN else boxes[i] for i in ids])
+    return row
+
+
+def _sentences(folder: Path, image_id: str) -> list[str]:
+    return [line for line in read_lines(folder / "Sentences" / f"{image_id}.txt") if line.strip()]
+
+
+def _caption(line: str) -> str:
+    return as_typed(_PHRASE.sub(r"\g<text>", line))
+
+
+def _printed(marked_up: str) -> int:
+    return len("".join(_PHRASE.sub(r"\g<text>", marked_up).split()))
+
+
+def _read_boxes(file: Path) -> dict[str | None, list[list[float]]]:
+    boxes = defaultdict(list)
+    try:
+        root = ElementTree.parse(file).getroot()
+        sides = [float(root.findtext(f"size/{side}", "")) for side in ("width", "height")] * 2
+        for item in root.iter("object"):
+            if (box := item.find("bndbox")) is not None:
+                corners = [float(box.findtext(corner, "")) for corner in ("xmin", "ymin", "xmax", "ymax")]
+                for name in item.iter("name"):
+                    boxes[name.text].append([corner / side for corner, side in zip(corners, sides, strict=True)])
+    except (ElementTree.ParseError, ValueError, ZeroDivisionError) as error:
+        raise ValueError(f"{file} is not an Entities annotation, with a size and boxes: {error}") from error
+    return boxes

@@ -1,0 +1,1 @@
+"""The reader and the writer of each file format."""

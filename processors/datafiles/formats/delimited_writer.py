@@ -1,0 +1,90 @@
+"""Writes CSV and TSV: in the input's own dialect if it has one, with each of its rows as it was typed."""
+
+import csv
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from processors.datafiles.formats.delimited import Delimited
+from processors.datafiles.formats.lines import json_line
+from processors.datafiles.formats.records import SELDOM_QUOTED, Record, split_plainly
+from processors.datafiles.layouts import Layout
+from processors.datafiles.rows import DataFile, Reworded
+from processors.datafiles.targets import line_writer
+
+_FORMULA_OPENINGS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+
+def formula_refusal(text: str) -> str:
+    """An escape would become training text, so such a paraphrase is dropped."""
+    is_formula = text.lstrip().startswith(_FORMULA_OPENINGS)
+    return "the paraphrase would open as a spreadsheet formula" if is_formula else ""
+
+
+def write_delimited(
+    source: DataFile, rows: Iterable[Reworded], target: Path | None, layout: Layout, delimiter: str
+) -> None:
+    names = source.columns()
+    layout.check(names, source.name)
+    added = layout.added_columns("spans" in names)
+    if isinstance(source, Delimited):
+        _rewrite(source, rows, target, layout, delimiter, added)
+        return
+    with line_writer(target) as write:
+        write(_joined(names + added, delimiter))
+        for row, found in rows:
+            for changes in layout.changes(row, found):
+                fields = {**row.fields, **changes}
+                write(_joined([_as_cell(fields.get(name)) for name in names + added], delimiter))
+
+
+def _rewrite(
+    source: Delimited, rows: Iterable[Reworded], target: Path | None, layout: Layout, delimiter: str, added: list[str]
+) -> None:
+    names, header = source.dialect.names, source.dialect.header
+    is_own = delimiter == source.dialect.delimiter
+    quote_all = bool(header and is_own and header.text == _joined(header.cells, delimiter, quote_all=True))
+
+    def line(record: Record, changes: dict[str, Any]) -> str:
+        if record.is_blank and len(record.cells) <= 1:
+            return record.text
+        new = [_as_cell(changes.get(name)) for name in added]
+        # A row whose quotation marks are only text is from a file that its readers don't unquote.
+        bare = is_own and delimiter[0] in SELDOM_QUOTED and '"' in record.text
+        bare = bare and record.cells == split_plainly(record.text, delimiter)
+        is_regular = (len(record.cells) == len(names) or not added) and not record.unclosed
+        if is_own and is_regular and changes.keys().isdisjoint(names):
+            return delimiter.join([record.text, *(_quoted(cell, delimiter, quote_all, bare) for cell in new)])
+        cells = record.cells + [""] * (len(names) - len(record.cells))
+        own = [_as_cell(changes.get(name, cell)) for name, cell in zip(names, cells, strict=False)]
+        # A row's surplus cells go last, where they can't be taken for paraphrases.
+        return _joined(own + new + cells[len(names) :], delimiter, quote_all, bare)
+
+    with line_writer(target, source.origin.style()) as write:
+        for title in source.title if is_own else []:
+            write(title)
+        if header:
+            write(line(header, {name: name for name in added}))
+        for row, found in rows:
+            for changes in layout.changes(row, found):
+                write(line(row.original, changes))
+
+
+def _as_cell(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    text = json_line(value)
+    return text if isinstance(value, list | dict) else text.strip('"')
+
+
+def _joined(cells: list[str], delimiter: str, quote_all: bool = False, bare: bool = False) -> str:
+    return delimiter.join(_quoted(cell, delimiter, quote_all, bare) for cell in cells)
+
+
+def _quoted(cell: str, delimiter: str, always: bool, bare: bool) -> str:
+    if not always and (not cell or (bare and not set(cell) & {delimiter[0], "\r", "\n"})):
+        return cell
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter[0], quoting=csv.QUOTE_ALL if always else csv.QUOTE_MINIMAL).writerow([cell])
+    return text.getvalue().removesuffix("\r\n")

@@ -1,0 +1,1 @@
+"""Which words are equivalent: the table, and the evidence that mines one."""

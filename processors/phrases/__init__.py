@@ -1,0 +1,1 @@
+"""The extractor's inputs: a caption's phrases, and their features."""

@@ -1,0 +1,1 @@
+"""English text as it is typed: its words, sentences, typography and inflection."""
