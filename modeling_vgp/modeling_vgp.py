@@ -11,10 +11,10 @@ from transformers import initialization as init
 from transformers.utils import ModelOutput, can_return_tuple
 
 from modeling_vgp.configuration_vgp import VGPConfig
-from modeling_vgp.context_scorer import ContextScorer
-from modeling_vgp.loss_vgp import all_pairs_loss, grounding_loss, overlap_loss, sampled_pair_loss
-from modeling_vgp.paper_scorers import SupervisedNN
-from modeling_vgp.phrase_pairs import cosines
+from modeling_vgp.scorers.context import ContextScorer
+from modeling_vgp.scorers.loss import all_pairs_loss, grounding_loss, overlap_loss, sampled_pair_loss
+from modeling_vgp.scorers.paper import SupervisedNN
+from modeling_vgp.scorers.phrase_pairs import cosines
 from processors.checkpoints import load_whole_model
 
 _MEMBERS = {"snn": ("snn",), "snn_image": ("snn_image",), "ensemble": ("snn", "snn_image")}

@@ -10,10 +10,10 @@ from typing import Any, TypedDict
 import numpy as np
 from transformers import Pipeline
 
-from modeling_vgp.clustering import Labels, Matrix
 from modeling_vgp.configuration_vgp import check_choice
+from modeling_vgp.extraction.clustering import Labels, Matrix
+from modeling_vgp.extraction.similarities import BATCH_SIZE, CaptionedImage, Scores, score_images
 from modeling_vgp.processing_vgp import VGPProcessor
-from modeling_vgp.scoring import BATCH_SIZE, CaptionedImage, Scores, score_images
 from processors.phrases.places import Phrase, Span, check_captions, check_spans, phrases_at
 from processors.threads import use_one_thread_after_fork
 

@@ -8,14 +8,14 @@ from datasets import Dataset
 from torch.optim import Optimizer
 from transformers import TrainerControl, TrainingArguments
 
-from modeling_vgp.evaluation import GoldImage, pair_scores, tune
+from modeling_vgp.evaluation.protocol import GoldImage, pair_scores, tune
+from modeling_vgp.extraction.similarities import Scores, score_images
 from modeling_vgp.metrics.ari import mean_ari
 from modeling_vgp.metrics.pairwise import best_threshold
 from modeling_vgp.modeling_vgp import VGPSimilarityModel
-from modeling_vgp.muon import MuonWithAdamW
 from modeling_vgp.processing_vgp import VGPProcessor
-from modeling_vgp.scoring import Scores, score_images
-from modeling_vgp.training_data import collate_with_labels, encode_table, gold_images, rows_for, thin_phrases
+from modeling_vgp.training.data import collate_with_labels, encode_table, gold_images, rows_for, thin_phrases
+from modeling_vgp.training.muon import MuonWithAdamW
 from processors.training.runs import ResumingTrainer
 
 

@@ -13,9 +13,9 @@ from transformers.models.bart.modeling_bart import BartDecoderLayer, shift_token
 from transformers.utils import GENERATION_CONFIG_NAME, ModelOutput, can_return_tuple
 
 from modeling_vipg.configuration_vipg import ViPGConfig
-from modeling_vipg.encoder_vipg import IMAGE, OBJECT, RELATION, ViPGEncoder, ViPGEncoderOutput, additive_mask
-from modeling_vipg.loss_vipg import cross_entropy, symmetric_kl
-from modeling_vipg.object_copy import ObjectCopy, copyable_positions, mask_object_words
+from modeling_vipg.network.encoder import IMAGE, OBJECT, RELATION, ViPGEncoder, ViPGEncoderOutput, additive_mask
+from modeling_vipg.network.loss import cross_entropy, symmetric_kl
+from modeling_vipg.network.object_copy import ObjectCopy, copyable_positions, mask_object_words
 from processors.checkpoints import load_whole_model
 
 IGNORED_LABEL = -100

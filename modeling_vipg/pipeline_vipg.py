@@ -10,12 +10,12 @@ from typing import Any
 
 from transformers import BatchFeature, Pipeline
 
-from modeling_vipg.decoding_vipg import DecodingOptions, FaithfulOptions, decode_candidates
-from modeling_vipg.faithful_rewording import FaithfulRewording
+from modeling_vipg.judging.verifier import Verifier
 from modeling_vipg.processing_vipg import ViPGProcessor
-from modeling_vipg.scope import cannot_read, out_of_scope
-from modeling_vipg.sentences import Paraphrase, Rewording, Sentence, Text, read_input, results
-from modeling_vipg.verifier import Verifier
+from modeling_vipg.rewording.decoding import DecodingOptions, FaithfulOptions, decode_candidates
+from modeling_vipg.rewording.scope import cannot_read, out_of_scope
+from modeling_vipg.rewording.sentences import Paraphrase, Rewording, Sentence, Text, read_input, results
+from modeling_vipg.rewording.writers.rules import FaithfulRewording
 from processors.lexicon.table import Lexicon
 from processors.sequences.object_sequence import ObjectsAndRelation
 from processors.text.typography import match_source

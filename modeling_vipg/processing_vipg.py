@@ -15,7 +15,7 @@ from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 from modeling_vipg.checkpoint_format import FORMAT_VERSION
 from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
-from modeling_vipg.scope import cannot_restyle
+from modeling_vipg.rewording.scope import cannot_restyle
 from processors.checkpoints import check_format_version, hub_options, local_folder, processor_settings
 from processors.images.features import ImageFeatureCache, ImageInput, load_features
 from processors.lexicon.table import Lexicon, everyday_lexicon

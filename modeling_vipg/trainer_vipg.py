@@ -9,12 +9,12 @@ from datasets import Dataset
 from torch.utils.data import Sampler
 from transformers import EvalPrediction, TrainingArguments
 
-from modeling_vipg.decoding_vipg import SourceLengthLimit
 from modeling_vipg.metrics.bertscore import SCORING_LAYER, SCORING_MODEL, BertScore
 from modeling_vipg.metrics.self_bleu import SelfBleu
 from modeling_vipg.modeling_vipg import IGNORED_LABEL, ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
-from modeling_vipg.training_data import LengthSampler, encode_captions, encode_pairs
+from modeling_vipg.rewording.decoding import SourceLengthLimit
+from modeling_vipg.training.data import LengthSampler, encode_captions, encode_pairs
 from processors.corpora.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
 from processors.training.runs import ResumingTrainer
 

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from modeling_vgp.training_run import join_ensemble
+    from modeling_vgp.training.run import join_ensemble
 
     [validation] = read_splits(options, ["validation"])
     join_ensemble(options.snn, options.snn_image, validation, options.output)

@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from accelerate import PartialState
 
-    from modeling_vgp.measuring import measure
-    from modeling_vgp.training_data import rows_for
+    from modeling_vgp.evaluation.annotated_split import measure
+    from modeling_vgp.training.data import rows_for
     from processors.corpora.grounded_data import photo_cells, without_photos
 
     extract = load_extractor(options.model, options.device)

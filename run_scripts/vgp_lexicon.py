@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
     wordnet = WordNet(options.wordnet) if options.wordnet else None
     left_out = frozenset(map(comparison_key, left_out_sentences(options)))
 
-    from modeling_vgp.lexicon_mining import mine_lexicon
+    from modeling_vgp.lexicon.mining import mine_lexicon
 
     extract = load_extractor(options.model, options.device)
 

@@ -44,7 +44,7 @@ def _photographed(table: Any) -> Any:
 
 def train_rows(data: dict[str, Any], output: Path, changes: Sequence[str]) -> Iterator[tuple[str, Path]]:
     from modeling_vgp import VGPProcessor
-    from modeling_vgp.training_run import join_ensemble, run_recipe
+    from modeling_vgp.training.run import join_ensemble, run_recipe
 
     for features, label in FEATURES.items():
         folders = {method: output / f"{method}-{features}" for method in METHODS}
@@ -64,8 +64,8 @@ def train_rows(data: dict[str, Any], output: Path, changes: Sequence[str]) -> It
 def score_row(folder: Path, test: Any) -> dict[str, Any]:
     from accelerate import PartialState
 
-    from modeling_vgp.measuring import measure
-    from modeling_vgp.training_data import rows_for
+    from modeling_vgp.evaluation.annotated_split import measure
+    from modeling_vgp.training.data import rows_for
 
     extract = load_extractor(str(folder), None)
     model, processor = extract.model, extract.processor

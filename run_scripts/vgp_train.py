@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def recipe_for_this_machine(name: str, changes: Sequence[str]) -> Any:
     import torch
 
-    from modeling_vgp.recipe import load_recipe
+    from modeling_vgp.training.recipe import load_recipe
 
     recipe = load_recipe(name, changes)
     # Unless told that they are on CPUs, launched processes each train alone.
@@ -39,7 +39,7 @@ def recipe_for_this_machine(name: str, changes: Sequence[str]) -> Any:
 def run(options: argparse.Namespace) -> None:
     from accelerate import PartialState
 
-    from modeling_vgp.training_run import run_recipe
+    from modeling_vgp.training.run import run_recipe
 
     flags = {"max_steps": options.max_steps, "seed": options.seed}
     changes = [f"training.{name}={value}" for name, value in flags.items() if value is not None]

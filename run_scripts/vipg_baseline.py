@@ -84,7 +84,7 @@ def _train(options: argparse.Namespace) -> None:
     """Train a Transformer or BART on caption pairs, or as an autoencoder. The same command resumes a stopped run."""
     import torch
 
-    from modeling_vipg.baselines.training import load_baseline_recipe, train_baseline
+    from modeling_vipg.studies.baselines.training import load_baseline_recipe, train_baseline
 
     flags = {"training.max_steps": options.max_steps, "training.seed": options.seed}
     changes = [f"{setting}={value}" for setting, value in flags.items() if value is not None]
@@ -97,14 +97,14 @@ def _train(options: argparse.Namespace) -> None:
 
 def _generate(options: argparse.Namespace) -> None:
     """Paraphrase with a trained baseline, or with any sequence-to-sequence model."""
-    from modeling_vipg.baselines.generation import paraphrase_with
+    from modeling_vipg.studies.baselines.generation import paraphrase_with
 
     _write(paraphrase_with(options.model, _sources(options), _decoding(options)), options.output)
 
 
 def _back_translate(options: argparse.Namespace) -> None:
     """Translate into another language and back."""
-    from modeling_vipg.baselines.generation import Translator, back_translate
+    from modeling_vipg.studies.baselines.generation import Translator, back_translate
 
     there = tuple(options.languages) if options.languages else None
     forward = Translator(options.forward, options.forward_prefix, there)
@@ -114,7 +114,7 @@ def _back_translate(options: argparse.Namespace) -> None:
 
 def _caption_reference(options: argparse.Namespace) -> None:
     """Give each source another caption of its image."""
-    from modeling_vipg.baselines.caption_pairs import caption_references
+    from modeling_vipg.studies.baselines.caption_pairs import caption_references
 
     sources = _sources(options)
     images = (captions for split in read_data(options).values() for captions in split["captions"])
@@ -136,7 +136,7 @@ def _sources(options: argparse.Namespace) -> list[str]:
 
 
 def _decoding(options: argparse.Namespace) -> Any:
-    from modeling_vipg.baselines.generation import Decoding
+    from modeling_vipg.studies.baselines.generation import Decoding
     from run_scripts.devices import choose_device
 
     if not 0 < options.top_p <= 1:

@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from modeling_vipg.evaluation.habits import commonest_opening, commonest_swap
-    from modeling_vipg.faithful_rewording import PASSED
     from modeling_vipg.metrics.self_bleu import SelfBleu
+    from modeling_vipg.rewording.writers.rules import PASSED
+    from modeling_vipg.studies.reports.habits import commonest_opening, commonest_swap
 
     sources = [line for line in read_lines(options.sources) if line.strip()]
     if not sources:

@@ -21,7 +21,7 @@ from run_scripts.system_files import (
 )
 
 if TYPE_CHECKING:
-    from modeling_vipg.evaluation.scorecards import Scorecard
+    from modeling_vipg.studies.reports.scorecards import Scorecard
 
 METRICS = ("self_bleu", "bertscore", "perplexity", "facts_kept", "colours_counts_kept", "same_meaning", "unchanged")
 _SLOW_RUN_PAIRS = 500
@@ -61,8 +61,8 @@ def run(options: argparse.Namespace) -> None:
     from tqdm.auto import tqdm
     from transformers.utils import logging
 
-    from modeling_vipg.evaluation.report import REPORT_METRICS, render_report
-    from modeling_vipg.evaluation.scorecards import score_systems
+    from modeling_vipg.studies.reports.report import REPORT_METRICS, render_report
+    from modeling_vipg.studies.reports.scorecards import score_systems
     from run_scripts.devices import choose_device
 
     logging.disable_progress_bar()
@@ -95,7 +95,7 @@ def _available_scorers(metrics: Sequence[str], options: argparse.Namespace) -> d
     """Looked up before any long work. A missing model is an error only if the user asked for it or its metric."""
     from transformers import AutoConfig
 
-    from modeling_vipg.evaluation.scorecards import SCORERS
+    from modeling_vipg.studies.reports.scorecards import SCORERS
 
     scorers = {}
     for metric in filter(SCORERS.__contains__, metrics):

@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from modeling_vipg.retrieval_study.study import Photos, run_arm
+    from modeling_vipg.studies.retrieval.study import Photos, run_arm
 
     tables = _read_tables(options)
     captions = [list(table["captions"]) for table in tables]
@@ -98,7 +98,7 @@ def _check_same_study(options: argparse.Namespace, captions: list[list[list[str]
 def _features(tables: list[Any], options: argparse.Namespace) -> list[Any]:
     from safetensors.torch import load_file, save_file
 
-    from modeling_vipg.retrieval_study.study import photo_features
+    from modeling_vipg.studies.retrieval.study import photo_features
     from run_scripts.devices import choose_device
 
     file, names = options.output / "features.safetensors", ("train", "held_out")
@@ -110,7 +110,7 @@ def _features(tables: list[Any], options: argparse.Namespace) -> list[Any]:
 
 
 def _texts(arm: str, captions: list[list[str]], options: argparse.Namespace) -> list[list[str]]:
-    from modeling_vipg.retrieval_study.study import one_caption_each, with_word_edits
+    from modeling_vipg.studies.retrieval.study import one_caption_each, with_word_edits
 
     if arm == "human":
         return captions

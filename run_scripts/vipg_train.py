@@ -34,8 +34,8 @@ def run(options: argparse.Namespace) -> None:
 
     from modeling_vipg import DEFAULT_CHECKPOINT
     from modeling_vipg.processing_vipg import TAGGER_FOLDER
-    from modeling_vipg.recipe import load_recipe
-    from modeling_vipg.training_run import run_recipe
+    from modeling_vipg.training.recipe import load_recipe
+    from modeling_vipg.training.run import run_recipe
 
     logging.disable_progress_bar()
     flags = {"data.captions": options.captions, "training.max_steps": options.max_steps, "training.seed": options.seed}

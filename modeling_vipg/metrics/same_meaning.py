@@ -6,7 +6,7 @@ from typing import Any
 import evaluate
 from transformers import AutoModelForSequenceClassification
 
-from modeling_vipg.entailment import encode_cases, is_entailed
+from modeling_vipg.judging.entailment import encode_cases, is_entailed
 from modeling_vipg.metrics.metric_info import paraphrase_metric_info
 from modeling_vipg.metrics.paper_tokens import paper_tokens
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair

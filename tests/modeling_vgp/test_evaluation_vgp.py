@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score, f1_score
 
 from modeling_vgp import VGPConfig
-from modeling_vgp.clustering import affinity_propagation, average_linkage
-from modeling_vgp.evaluation import GoldImage, table_figures, tune
+from modeling_vgp.evaluation.found_phrases import AlignedScores, span_figures
+from modeling_vgp.evaluation.protocol import GoldImage, table_figures, tune
+from modeling_vgp.extraction.clustering import affinity_propagation, average_linkage
+from modeling_vgp.extraction.similarities import Scores
 from modeling_vgp.metrics import ari, pairwise
-from modeling_vgp.raw_evaluation import AlignedScores, span_figures
-from modeling_vgp.scoring import Scores
 from tests import grounded
 
 GOLD = [GoldImage.from_row(grounded.row(name)) for name in grounded.SENTENCES]

@@ -8,8 +8,8 @@ from torch.nn.functional import normalize
 from transformers import AutoModel, AutoProcessor
 
 from modeling_vgp import VGPConfig, VGPProcessor, VGPSimilarityModel
-from modeling_vgp.loss_vgp import box_overlaps, grounding_loss, overlap_loss, sample_pairs
-from modeling_vgp.paper_scorers import FusionNet
+from modeling_vgp.scorers.loss import box_overlaps, grounding_loss, overlap_loss, sample_pairs
+from modeling_vgp.scorers.paper import FusionNet
 from tests import grounded
 
 every_scorer = pytest.mark.parametrize("scorer", grounded.SCORERS)

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 from transformers import TrainingArguments
 
-from modeling_vgp.muon import MuonWithAdamW
+from modeling_vgp.training.muon import MuonWithAdamW
 
 
 def test_hidden_matrices_move_as_under_torchs_muon_and_the_rest_as_under_adamw(tmp_path):

@@ -3,8 +3,8 @@ import torch
 from transformers import TrainerCallback, TrainingArguments
 
 from modeling_vgp import VGPTrainer
-from modeling_vgp.muon import MuonWithAdamW
-from modeling_vgp.training_data import collate_with_labels, encode_table
+from modeling_vgp.training.data import collate_with_labels, encode_table
+from modeling_vgp.training.muon import MuonWithAdamW
 from tests import grounded
 
 

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import BertConfig, BertForSequenceClassification, pipeline
 
-from modeling_vipg.decoding_vipg import FaithfulOptions
-from modeling_vipg.slot_decoding import decode_slots
+from modeling_vipg.rewording.decoding import FaithfulOptions
+from modeling_vipg.rewording.writers.slot_decoding import decode_slots
 from processors.facts import FactChecker
 from processors.restyle.rules.edits import be, words
 from processors.sequences.fact_sequence import FactSequence

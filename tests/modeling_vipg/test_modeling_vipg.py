@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from modeling_vipg import ViPGConfig, ViPGProcessor
-from modeling_vipg.encoder_vipg import IMAGE, OBJECT, RELATION, partial_attention_mask
-from modeling_vipg.object_copy import mask_object_words
+from modeling_vipg.network.encoder import IMAGE, OBJECT, RELATION, partial_attention_mask
+from modeling_vipg.network.object_copy import mask_object_words
 from tests import tiny
 
 SHORT, LONG = "A cat sleeps.", "Men in shirts repair a wheel in the street."

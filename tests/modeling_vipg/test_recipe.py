@@ -3,7 +3,7 @@ import torch
 from transformers import TrainingArguments
 
 from modeling_vipg import ViPGConfig, ViPGForParaphrase
-from modeling_vipg.recipe import load_recipe
+from modeling_vipg.training.recipe import load_recipe
 
 
 @pytest.mark.parametrize(("name", "millions"), [("paper", 124), ("paper-small", 5)])

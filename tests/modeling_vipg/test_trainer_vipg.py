@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from transformers import TrainerCallback, TrainingArguments
 
 from modeling_vipg import ViPGTrainer
-from modeling_vipg.training_data import LengthSampler
+from modeling_vipg.training.data import LengthSampler
 from tests import tiny
 
 

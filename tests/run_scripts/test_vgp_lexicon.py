@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 import torch
 
-from modeling_vgp.lexicon_mining import mine_lexicon
+from modeling_vgp.lexicon.mining import mine_lexicon
 from processors.lexicon.noun_terms import NounTerms, closing_words
 from processors.lexicon.table import EQUIVALENT, Entry, Lexicon
 from processors.lexicon.wordnet import WordNet

@@ -6,9 +6,9 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import BartConfig, BartForConditionalGeneration, PreTrainedTokenizerFast
 
 from modeling_vipg import PAPER_CHECKPOINT
-from modeling_vipg.baselines.caption_pairs import caption_references, training_pairs
-from modeling_vipg.baselines.generation import Decoding
-from modeling_vipg.baselines.training import RECIPES, load_baseline_recipe
+from modeling_vipg.studies.baselines.caption_pairs import caption_references, training_pairs
+from modeling_vipg.studies.baselines.generation import Decoding
+from modeling_vipg.studies.baselines.training import RECIPES, load_baseline_recipe
 from processors.text.words import as_tokenised, comparison_key
 from run_scripts import vipg_baseline
 from tests import tiny

@@ -1,4 +1,4 @@
-from modeling_vipg.evaluation.habits import commonest_opening, commonest_swap
+from modeling_vipg.studies.reports.habits import commonest_opening, commonest_swap
 from tests import tiny
 
 SOURCES = ["A man runs.", "A man sits.", "A man is sitting.", "A dog is there."]

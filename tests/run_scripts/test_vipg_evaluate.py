@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_vipg.evaluation.report import marked_pieces
-from modeling_vipg.evaluation.score_cache import cached_scores
+from modeling_vipg.studies.reports.report import marked_pieces
+from modeling_vipg.studies.reports.score_cache import cached_scores
 from processors.corpora.line_sample import sample_lines
 from processors.intervals import mean_interval, share_interval
 from run_scripts.system_files import name_systems

@@ -6,8 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_vipg.retrieval_study.retriever import evaluate_retriever, recall, train_retriever
-from modeling_vipg.retrieval_study.word_edits import edit_words
+from modeling_vipg.studies.retrieval.retriever import evaluate_retriever, recall, train_retriever
+from modeling_vipg.studies.retrieval.word_edits import edit_words
 from processors.images.features import ImageFeatureCache
 from run_scripts import loading
 

@@ -1,0 +1,1 @@
+"""Measuring an extractor against annotated phrases."""

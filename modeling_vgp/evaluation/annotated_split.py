@@ -1,0 +1,30 @@
+"""Measures a model on an annotated split."""
+
+from dataclasses import replace
+from typing import Any
+
+from datasets import Dataset
+
+from modeling_vgp.evaluation.found_phrases import AlignedScores, span_figures
+from modeling_vgp.evaluation.protocol import table_figures
+from modeling_vgp.extraction.similarities import score_images
+from modeling_vgp.modeling_vgp import VGPSimilarityModel
+from modeling_vgp.processing_vgp import VGPProcessor
+from modeling_vgp.training.data import gold_images
+
+
+def measure(
+    model: VGPSimilarityModel, processor: VGPProcessor, table: Dataset, clustering: str | None = None, raw: bool = False
+) -> dict[str, Any]:
+    """`table` comes from `rows_for`. With `raw`, the model gets only the captions and any photo."""
+    gold = gold_images(table)
+    if not gold:
+        raise ValueError("There is no image to evaluate on.")
+    images = [each.image for each in gold]
+    if not raw:
+        return table_figures(model.config, gold, score_images(model, processor, images), clustering)
+    found = [replace(image, spans=processor.find_phrases(image.captions)) for image in images]
+    scores = score_images(model, processor, found)
+    aligned = [AlignedScores(s, ours.spans, true.spans) for s, ours, true in zip(scores, found, images, strict=True)]
+    spans = span_figures([image.spans for image in found], list(table["phrases"]))
+    return table_figures(model.config, gold, aligned, clustering) | spans

@@ -1,0 +1,1 @@
+"""Mining a lexicon from the clusters of many images."""

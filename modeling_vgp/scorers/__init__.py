@@ -1,0 +1,1 @@
+"""The networks that score a pair of phrases, and their losses."""

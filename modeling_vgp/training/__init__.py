@@ -1,0 +1,1 @@
+"""Training an extractor: recipes, data, the optimizer, the run and its model card."""

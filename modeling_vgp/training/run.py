@@ -1,0 +1,164 @@
+"""Runs a recipe from data to a finished checkpoint. Run again after a kill, it goes on where it stopped."""
+
+import copy
+import hashlib
+import math
+import random
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from accelerate import PartialState
+from accelerate.utils import broadcast_object_list
+from datasets import Dataset
+from transformers import TrainingArguments, set_seed
+
+from modeling_vgp.checkpoint_format import DEFAULT_CHECKPOINT
+from modeling_vgp.configuration_vgp import VGPConfig
+from modeling_vgp.evaluation.protocol import GoldImage, table_figures, tune
+from modeling_vgp.extraction.similarities import score_images
+from modeling_vgp.modeling_vgp import VGPSimilarityModel
+from modeling_vgp.processing_vgp import VGPProcessor
+from modeling_vgp.trainer_vgp import VGPTrainer
+from modeling_vgp.training.data import encode_table, gold_images, rows_for, with_feature_files
+from modeling_vgp.training.feature_fitting import fit_features
+from modeling_vgp.training.model_card import model_card
+from modeling_vgp.training.recipe import VECTOR_DEFAULTS
+from processors.checkpoints import save_as_float16
+from processors.corpora.caption_data import HELD_OUT_SHARE
+from processors.images.features import load_features
+from processors.phrases.finder import PhraseFinder
+from processors.phrases.word_vectors import WordVectors
+from processors.training.recipes import Recipe
+from processors.training.runs import record_run, training_arguments
+
+
+def run_recipe(
+    recipe: Recipe,
+    data: Mapping[str, Dataset],
+    output: Path,
+    vectors: str | None = None,
+    start: VGPProcessor | None = None,
+    strict: bool = False,
+) -> None:
+    """The best checkpoint ends up in `output`.
+
+    With `vectors`, a spaCy pipeline, a new phrase finder is trained too. Otherwise the vectors and the finder are
+    those of `start`, or of the shipped checkpoint. What `start` has fitted for the same features is kept.
+    """
+    config = VGPConfig(**recipe["model"])
+    args = training_arguments(recipe["training"], output)
+    state = args.distributed_state
+    train, validation = _train_and_validation(data, args.seed)
+    if vectors:
+        finder = _new_finder(vectors, train, VECTOR_DEFAULTS | recipe["vectors"], args)
+    else:
+        finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
+    processor = VGPProcessor(finder, **recipe["processor"])
+    if start and not vectors and start.phrase_features == processor.phrase_features:
+        processor.fitted = start.fitted
+
+    if processor.phrase_features == "fv_cca" and not processor.fitted:
+        train = with_feature_files(train, processor, state, strict)
+    else:
+        train = rows_for(config, train, processor, state, strict)
+    validation = rows_for(config, validation, processor, state, strict)
+    gold = gold_images(validation)
+    rows = train if "input_ids" in train.column_names else encode_table(train, processor)
+    if not processor.fitted:
+        fitted = fit_features(processor, rows, gold, recipe["features"], args.seed) if state.is_main_process else None
+        [processor.fitted] = broadcast_object_list([fitted])
+        rows = rows_for(config, rows, processor, state, strict)
+    config.feature_size = processor.feature_size
+    files = list(filter(None, rows["feature_file"])) if config.takes_image else []
+    if files:
+        config.image_feature_size = load_features(files[0]).shape[1]
+    else:
+        config.use_image = False  # Weights that never saw a photo would only add noise when given one.
+
+    set_seed(args.seed)
+    model = VGPSimilarityModel(config)
+    trainer = VGPTrainer(model, args, processing_class=processor, train_dataset=rows, eval_dataset=validation)
+    record_run(recipe, _digest(rows, gold, processor), trainer)
+    if config.scorer == "cosine":
+        trainer.tune()
+    else:
+        trainer.train(resume_from_checkpoint=True)
+    if args.should_save:
+        learnt = f"{len(rows):,} annotated images, {len(files):,} of them read with their photos"
+        steps = f"{trainer.state.global_step:,} steps of {trainer.get_total_train_batch_size(args)} images"
+        _export(model, processor, recipe, f"{learnt}, in {steps}.", gold, output)
+
+
+def join_ensemble(snn: str | Path, snn_image: str | Path, validation: Dataset, output: Path) -> None:
+    """Put two trained checkpoints into one that gives the mean of their scores, and tune its thresholds."""
+    if (output / "config.json").exists():
+        raise FileExistsError(f"{output} already holds a model. Choose another output folder.")
+    text, visual = (VGPSimilarityModel.from_pretrained(name) for name in (snn, snn_image))
+    if (text.config.scorer, visual.config.scorer) != ("snn", "snn_image"):
+        raise ValueError(f"An ensemble joins snn and snn_image, not {text.config.scorer} and {visual.config.scorer}.")
+    other, processor = (VGPProcessor.from_pretrained(name) for name in (snn, snn_image))
+    if _features_digest(other) != _features_digest(processor) or text.config.mlp_size != visual.config.mlp_size:
+        raise ValueError(f"{snn} and {snn_image} differ in their phrase features or their mlp_size.")
+    config = copy.deepcopy(visual.config)
+    config.scorer = "ensemble"
+    model = VGPSimilarityModel(config)
+    model.load_state_dict(text.state_dict() | visual.state_dict())
+    gold = gold_images(rows_for(config, validation, processor, PartialState(cpu=True), strict=False))
+    tune(config, gold, score_images(model.eval(), processor, [each.image for each in gold]))
+    recipe = {"processor": {"phrase_features": processor.phrase_features}}
+    _export(
+        model, processor, recipe, f"That of its members, {Path(snn).name} and {Path(snn_image).name}.", gold, output
+    )
+
+
+def _train_and_validation(data: Mapping[str, Dataset], seed: int) -> tuple[Dataset, Dataset]:
+    table = data["train"]
+    if "validation" in data:
+        return table, data["validation"]
+    if len(table) < 2:
+        raise ValueError("The data needs at least two annotated images: one to learn from, and one to validate on.")
+    order, held = random.Random(seed).sample(range(len(table)), len(table)), math.ceil(HELD_OUT_SHARE * len(table))
+    return table.select(order[held:], keep_in_memory=True), table.select(order[:held], keep_in_memory=True)
+
+
+def _new_finder(vectors: str, train: Dataset, settings: Mapping[str, int], args: TrainingArguments) -> PhraseFinder:
+    finder = None
+    if args.process_index == 0:
+        captions, phrases = ([each for row in train[column] for each in row] for column in ("captions", "phrases"))
+        table = WordVectors.from_spacy(vectors, captions, settings["words"])
+        set_seed(args.seed)
+        finder = PhraseFinder(table)
+        finder.learn(captions, phrases, settings["finder_steps"], args.seed)
+    return broadcast_object_list([finder])[0]
+
+
+def _features_digest(processor: VGPProcessor) -> str:
+    digest = hashlib.sha256(processor.phrase_features.encode())
+    for values in (processor.vectors.table, *(processor.fitted[name] for name in sorted(processor.fitted))):
+        digest.update(values.numpy().tobytes())
+    return digest.hexdigest()
+
+
+def _digest(rows: Dataset, validation: Sequence[GoldImage], processor: VGPProcessor) -> str:
+    digest = hashlib.sha256(_features_digest(processor).encode())
+    for block in rows.iter(1000):
+        photos = [file and Path(file).name for file in block.get("feature_file", ())]
+        digest.update(f"{block['input_ids']}{block['phrase_spans']}{block['clusters']}{photos}".encode())
+    for gold in validation:
+        digest.update(f"{gold.image.captions}{gold.image.spans}{gold.clusters}".encode())
+    return digest.hexdigest()
+
+
+def _export(
+    model: VGPSimilarityModel,
+    processor: VGPProcessor,
+    recipe: Recipe,
+    data: str,
+    validation: Sequence[GoldImage],
+    output: Path,
+) -> None:
+    scores = score_images(model.eval(), processor, [gold.image for gold in validation])
+    card = model_card(model, recipe, data, table_figures(model.config, validation, scores))
+    processor.save_pretrained(output)
+    save_as_float16(model, output)
+    (output / "README.md").write_text(card, encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The writers, which only propose candidates. None of them is trusted."""

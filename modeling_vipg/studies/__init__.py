@@ -1,0 +1,1 @@
+"""Research that is not part of paraphrasing: baselines, retrieval and reports."""

@@ -1,0 +1,1 @@
+"""Training a paraphraser: recipes, data, the run and its model card."""

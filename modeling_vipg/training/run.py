@@ -1,0 +1,104 @@
+"""Runs a recipe from data to a finished checkpoint. Run again after a kill, it goes on where it stopped."""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from accelerate.utils import broadcast_object_list
+from datasets import Dataset, DatasetDict
+from transformers import AutoConfig, TrainingArguments, set_seed
+
+from modeling_vipg.configuration_vipg import ViPGConfig
+from modeling_vipg.metrics.bertscore import SCORING_MODEL
+from modeling_vipg.modeling_vipg import ViPGForParaphrase
+from modeling_vipg.processing_vipg import ViPGProcessor
+from modeling_vipg.trainer_vipg import ViPGTrainer
+from modeling_vipg.training.data import encode_pairs
+from modeling_vipg.training.model_card import model_card
+from processors.checkpoints import save_as_float16
+from processors.corpora.caption_data import train_and_validation
+from processors.corpora.caption_tables import all_captions, sample_captions, select_captions, with_photos
+from processors.sequences.fact_sequence import STYLE_TOKENS
+from processors.sequences.vocabulary import train_vocabulary
+from processors.text.ngram_counts import Usage
+from processors.training.recipes import Recipe
+from processors.training.runs import record_run, training_arguments
+
+
+def run_recipe(
+    recipe: Recipe,
+    data: DatasetDict,
+    output: Path,
+    tagger: str | Path,
+    leave_out: Sequence[str] = (),
+    strict: bool = False,
+) -> ViPGTrainer:
+    """The best checkpoint ends up in `output`, and all that resuming needs in `output/checkpoints`."""
+    config = ViPGConfig(**recipe["model"])
+    reads_facts = config.object_scope == "facts"
+    args = training_arguments(recipe["training"], output)
+    train, validation = _choose_captions(recipe["data"], data, leave_out, args, reads_facts)
+    if not reads_facts:  # Looked up now, so that a scorer that can't be had doesn't end the run at a validation.
+        AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
+    processor = _make_processor(recipe["processor"], config, train, tagger, args)
+    config.vocab_size = len(processor.tokenizer)
+    config.first_word_id = len(processor.tokenizer.get_added_vocab())
+    if len(with_photos(train)):
+        config.image_feature_size = AutoConfig.from_pretrained(processor.image_backbone).hidden_size
+    rows = encode_pairs(train, processor, args.distributed_state, strict)
+
+    set_seed(args.seed)
+    trainer = ViPGTrainer(
+        ViPGForParaphrase(config),
+        args,
+        processing_class=processor,
+        train_dataset=rows,
+        eval_dataset=Dataset.from_dict({"caption": validation}),
+        **recipe["trainer"],
+    )
+    record_run(recipe, _digest(rows, validation), trainer)
+    trainer.train(resume_from_checkpoint=True)
+    if args.should_save:
+        _export(trainer, recipe, output)
+    return trainer
+
+
+def _choose_captions(
+    settings: dict[str, Any], data: DatasetDict, leave_out: Sequence[str], args: TrainingArguments, reads_facts: bool
+) -> tuple[Dataset, list[str]]:
+    listed, held_out = train_and_validation(data, args.seed)
+    usable = listed if reads_facts else with_photos(listed)
+    if not len(usable):
+        raise ValueError("None of the training captions has a photo. Give the photos' folder with --images.")
+    if len(usable) < len(listed) and args.should_log:
+        warnings.warn(f"Only {len(usable)} of the {len(listed)} training images have a photo.", stacklevel=2)
+    train = select_captions(usable, leave_out, settings["captions"] == "one", args.seed)
+    # Where the data has a validation split, the sample is the same whatever the seed, so runs can be compared.
+    return train, sample_captions(select_captions(held_out, leave_out), settings["validation_captions"])
+
+
+def _make_processor(
+    settings: dict[str, Any], config: ViPGConfig, train: Dataset, tagger: str | Path, args: TrainingArguments
+) -> ViPGProcessor:
+    captions, reads_facts = all_captions(train), config.object_scope == "facts"
+    style_tokens = STYLE_TOKENS if reads_facts else ()
+    learnt = train_vocabulary(captions, config.vocab_size, style_tokens) if args.process_index == 0 else None
+    [tokenizer] = broadcast_object_list([learnt])
+    usage = Usage.count(captions) if reads_facts else None
+    return ViPGProcessor(tokenizer, tagger, object_scope=config.object_scope, usage=usage, **settings)
+
+
+def _digest(rows: Dataset, validation: list[str]) -> str:
+    digest = hashlib.sha256(json.dumps(validation).encode())
+    for row in rows:
+        digest.update(f"{row['input_ids']}{row['labels']}{Path(row['feature_file']).name}".encode())
+    return digest.hexdigest()
+
+
+def _export(trainer: ViPGTrainer, recipe: Recipe, output: Path) -> None:
+    save_as_float16(trainer.model, output)
+    trainer.processing_class.save_pretrained(output)
+    (output / "README.md").write_text(model_card(trainer, recipe), encoding="utf-8")
