@@ -3,8 +3,10 @@
 import sys
 from collections.abc import Sequence
 
-from run_scripts import vgp_benchmark, vgp_ensemble, vgp_evaluate, vgp_extract, vgp_lexicon, vgp_table, vgp_train
-from run_scripts.subcommands import run_subcommand
+from run_scripts import vgp_extract, vgp_train
+from run_scripts.commands import vgp_evaluate, vgp_lexicon
+from run_scripts.options.subcommands import run_subcommand
+from run_scripts.studies import vgp_benchmark, vgp_ensemble, vgp_table
 
 COMMANDS = {
     "extract": vgp_extract,

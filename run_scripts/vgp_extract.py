@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles import Texts, open_data
-from run_scripts.command_line import positive, run_alone
-from run_scripts.file_options import add_file_options, read_options
-from run_scripts.vgp_options import add_clustering, add_model_options, is_first_process, load_extractor
-from run_scripts.vgp_outputs import Result, check_target, choose_writer, write_results
-from run_scripts.vgp_rows import ImageRows, add_image_column, gather_images, photo_of
+from run_scripts.options.command_line import positive, run_alone
+from run_scripts.options.extraction import add_clustering, add_model_options, is_first_process, load_extractor
+from run_scripts.options.files import add_file_options, read_options
+from run_scripts.running.cluster_files import Result, check_target, choose_writer, write_results
+from run_scripts.running.image_rows import ImageRows, add_image_column, gather_images, photo_of
 
 WARNINGS_SHOWN = 10
 
@@ -73,7 +73,7 @@ def run(options: argparse.Namespace) -> None:
 
     write_results(results(), writer, options.output)
     if options.report:
-        from run_scripts.vgp_report import write_report
+        from run_scripts.running.cluster_report import write_report
 
         write_report(drawn, data.name, options.report)
 

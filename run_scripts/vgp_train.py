@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from run_scripts.command_line import positive, run_alone
-from run_scripts.vgp_options import add_annotated_data, add_recipe_changes, read_splits
+from run_scripts.options.command_line import positive, run_alone
+from run_scripts.options.extraction import add_annotated_data, add_recipe_changes, read_splits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,20 +3,18 @@
 import sys
 from collections.abc import Sequence
 
-from run_scripts import (
+from run_scripts import vipg_paraphrase, vipg_train
+from run_scripts.commands import vipg_evaluate, vipg_train_tagger
+from run_scripts.options.subcommands import run_subcommand
+from run_scripts.studies import (
     vipg_baseline,
     vipg_benchmark,
     vipg_benchmark_scale,
     vipg_diversity_curve,
-    vipg_evaluate,
-    vipg_paraphrase,
     vipg_rating_results,
     vipg_rating_sheet,
     vipg_retrieval_study,
-    vipg_train,
-    vipg_train_tagger,
 )
-from run_scripts.subcommands import run_subcommand
 
 COMMANDS = {
     "paraphrase": vipg_paraphrase,

@@ -15,15 +15,15 @@ from processors.datafiles.layouts import LAYOUTS
 from processors.datafiles.origins import Pipe
 from processors.datafiles.rows import OUTSIDE_SPLITS, Results, SingleFile
 from processors.datafiles.writing import OUTPUT_FORMATS, WriteOptions, Writer
-from run_scripts.blocks import BLOCK_ROWS, reworded_rows, row_blocks
-from run_scripts.command_line import positive, run_alone
-from run_scripts.file_options import add_file_options, format_name, read_options
-from run_scripts.loading import load_pipeline
-from run_scripts.outcomes import Outcomes
-from run_scripts.pipeline_options import add_pipeline_options, call_options
-from run_scripts.processes import Processes
-from run_scripts.resuming import Journal, check_output, resumable
-from run_scripts.run_settings import run_settings
+from run_scripts.options.command_line import positive, run_alone
+from run_scripts.options.files import add_file_options, format_name, read_options
+from run_scripts.options.loading import load_pipeline
+from run_scripts.options.paraphrasing import add_pipeline_options, call_options
+from run_scripts.running.blocks import BLOCK_ROWS, reworded_rows, row_blocks
+from run_scripts.running.outcomes import Outcomes
+from run_scripts.running.processes import Processes
+from run_scripts.running.resuming import Journal, check_output, resumable
+from run_scripts.running.run_settings import run_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

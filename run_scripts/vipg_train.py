@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from run_scripts.command_line import positive
-from run_scripts.data_options import add_data_options, left_out_sentences, read_data
+from run_scripts.options.command_line import positive
+from run_scripts.options.training_data import add_data_options, left_out_sentences, read_data
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from run_scripts import vipg_paraphrase
-from run_scripts.command_line import run_alone, run_command
+from run_scripts.options.command_line import run_alone, run_command
 
 OPENINGS = ("See ", "Behold ")
 

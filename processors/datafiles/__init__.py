@@ -11,7 +11,7 @@
 
 A row is a line of text, a row of a table, a COCO annotation, or an image of a Karpathy, MDETR or Entities data set.
 What makes a whole input unreadable is a `ValueError` or an `OSError` that names the file and the flag that helps.
-`run_scripts.file_options` has those flags, and `json_line` writes any row's fields as JSON.
+`run_scripts.options.files` has those flags, and `json_line` writes any row's fields as JSON.
 
 Nothing here imports torch, and pyarrow and datasets are imported only for their own formats.
 """

@@ -4,8 +4,8 @@ import pytest
 import torch
 from huggingface_hub import errors
 
-from run_scripts.devices import process_device
-from run_scripts.loading import hub_failure
+from run_scripts.options.devices import process_device
+from run_scripts.options.loading import hub_failure
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_offline_mode_is_named():
 
 
 def test_each_process_takes_its_own_accelerator_unless_one_is_named(monkeypatch):
-    monkeypatch.setattr("run_scripts.devices.choose_device", lambda name: torch.device(name or "cuda"))
+    monkeypatch.setattr("run_scripts.options.devices.choose_device", lambda name: torch.device(name or "cuda"))
     monkeypatch.setattr(torch.accelerator, "device_count", lambda: 2)
     assert [str(process_device(None, index)) for index in range(3)] == ["cuda:0", "cuda:1", "cuda:0"]
     assert [str(process_device(name, 1)) for name in ("cuda", "cuda:0", "cpu")] == ["cuda:1", "cuda:0", "cpu"]

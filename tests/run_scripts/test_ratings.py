@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from run_scripts.ratings.agreement import exact_agreement, krippendorff_alpha
-from run_scripts.ratings.rubrics import RUBRICS
-from run_scripts.ratings.sheets import read_sheet, write_sheet
-from run_scripts.ratings.study import Item, deal_items, plan_study
+from run_scripts.studies.ratings.agreement import exact_agreement, krippendorff_alpha
+from run_scripts.studies.ratings.rubrics import RUBRICS
+from run_scripts.studies.ratings.sheets import read_sheet, write_sheet
+from run_scripts.studies.ratings.study import Item, deal_items, plan_study
 
 TEXTS = {
     "sources": ["Two dogs run.", "A red car stops.", "", "A café is open.", "A man sits."],

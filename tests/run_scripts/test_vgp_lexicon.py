@@ -102,7 +102,7 @@ def test_wordnet_confirms_a_rare_pair_but_not_a_shortening(mine, wordnet):
 
 
 def test_it_names_the_shipped_swaps_that_the_file_would_withdraw(mine, capsys, monkeypatch):
-    monkeypatch.setattr("run_scripts.vgp_lexicon.everyday_lexicon", lambda: Lexicon([Entry("river", "lake")]))
+    monkeypatch.setattr("run_scripts.commands.vgp_lexicon.everyday_lexicon", lambda: Lexicon([Entry("river", "lake")]))
     mine()
     assert "stops swapping them: lake/river. " in capsys.readouterr().err
 

@@ -10,7 +10,7 @@ from modeling_vipg.studies.baselines.caption_pairs import caption_references, tr
 from modeling_vipg.studies.baselines.generation import Decoding
 from modeling_vipg.studies.baselines.training import RECIPES, load_baseline_recipe
 from processors.text.words import as_tokenised, comparison_key
-from run_scripts import vipg_baseline
+from run_scripts.studies import vipg_baseline
 from tests import tiny
 
 SIZES = {name: value for name, value in tiny.MODEL.items() if name != "object_mask_rate"}

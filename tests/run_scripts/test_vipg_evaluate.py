@@ -9,8 +9,8 @@ from modeling_vipg.studies.reports.report import marked_pieces
 from modeling_vipg.studies.reports.score_cache import cached_scores
 from processors.corpora.line_sample import sample_lines
 from processors.intervals import mean_interval, share_interval
-from run_scripts.system_files import name_systems
-from run_scripts.vipg_evaluate import METRICS
+from run_scripts.commands.vipg_evaluate import METRICS
+from run_scripts.running.compared_outputs import name_systems
 from tests import tiny, tiny_scorers
 
 

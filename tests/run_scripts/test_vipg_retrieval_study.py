@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from modeling_vipg.studies.retrieval.retriever import evaluate_retriever, recall, train_retriever
 from modeling_vipg.studies.retrieval.word_edits import edit_words
 from processors.images.features import ImageFeatureCache
-from run_scripts import loading
+from run_scripts.options import loading
 
 
 @pytest.fixture

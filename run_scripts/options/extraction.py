@@ -1,0 +1,87 @@
+"""The options that several `vgp` commands have, and what they load."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from run_scripts.options.command_line import add_device
+from run_scripts.options.loading import hub_failure
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="default", help="a folder, a Hub id, or default (the shipped checkpoint)")
+    add_device(parser)
+
+
+def add_clustering(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--clustering",
+        type=lambda text: text.replace("-", "_"),
+        choices=("average_linkage", "affinity_propagation"),
+        help="default: the model's own",
+    )
+
+
+def add_annotated_data(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data", required=True, help="a Flickr30k Entities folder, or a data set with captions, phrases and chains"
+    )
+    parser.add_argument("--images", type=Path, metavar="DIR", help="the photos, if they aren't with the captions")
+
+
+def add_recipe_changes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="SECTION.SETTING=VALUE",
+        help="change a setting of the recipe, as in processor.image_grid=14 (repeatable)",
+    )
+
+
+def is_first_process() -> bool:
+    """Extraction is quick, so under a launcher one process does it all, and the output is written once."""
+    return os.environ.get("RANK", "0") == "0"
+
+
+def quieten_libraries() -> None:
+    import datasets
+    from transformers.utils import logging
+
+    datasets.disable_progress_bars()
+    logging.disable_progress_bar()
+
+
+def read_splits(options: argparse.Namespace, needed: Sequence[str], optional: Sequence[str] = ()) -> list[Any]:
+    """A table for each of the splits, or `None` for an optional one that the data lacks."""
+    from processors.corpora.grounded_data import read_grounded_data, split_name
+
+    quieten_libraries()
+    data = read_grounded_data(options.data, options.images, [*needed, *optional])
+    if missing := [split for split in needed if split_name(split) not in data]:
+        raise ValueError(f"{options.data} has no {missing[0]} split.")
+    return [data.get(split_name(split)) for split in (*needed, *optional)]
+
+
+def load_extractor(model: str, device: str | None) -> Any:
+    from transformers import pipeline
+    from transformers.utils import logging
+
+    from modeling_vgp import VGPProcessor, VGPSimilarityModel
+    from modeling_vgp.checkpoint_format import SHIPPED_CHECKPOINTS
+    from modeling_vgp.pipeline_vgp import TASK
+    from run_scripts.options.devices import choose_device
+
+    logging.disable_progress_bar()
+    name = SHIPPED_CHECKPOINTS.get(model, model)
+    try:
+        processor = VGPProcessor.from_pretrained(name)
+        return pipeline(
+            TASK, VGPSimilarityModel.from_pretrained(name), processor=processor, device=choose_device(device)
+        )
+    except OSError as error:
+        if Path(name).exists():
+            raise
+        raise OSError(f"The model {name} is not a folder or the shipped default, and {hub_failure(error)}") from error

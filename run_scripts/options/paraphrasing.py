@@ -1,0 +1,38 @@
+"""The options that choose a paraphrase pipeline and steer it."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from run_scripts.options.command_line import add_device, positive
+
+
+def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("paraphrasing")
+    group.add_argument("-n", type=positive, default=1, help="the most paraphrases for each text (default: 1)")
+    group.add_argument("--diversity", type=_share, metavar="D", help="how far to go from the source, from 0 to 1")
+    group.add_argument("--keep", action="append", metavar="TERM", help="a term to keep as it is (repeatable)")
+    group.add_argument("--verifier", metavar="MODEL", help="an entailment model that each paraphrase must also pass")
+    group.add_argument("--lexicon", type=Path, metavar="FILE", help="a lexicon of equivalent phrases")
+    group.add_argument("--seed", type=int, default=0, help="for any random choice in decoding (default: 0)")
+    group.add_argument("--model", default="default", help="default, paper, a checkpoint's folder, or a Hub id")
+    add_device(group)
+    group.add_argument("--batch-size", type=positive, metavar="B", help="sentences to decode at once")
+
+
+def call_options(options: argparse.Namespace) -> dict[str, Any]:
+    """The pipeline's keyword arguments. One that wasn't given is left out, as not every checkpoint takes it."""
+    if options.lexicon and not options.lexicon.is_file():
+        raise FileNotFoundError(f"The lexicon {options.lexicon} is not a file.")
+    given = {name: getattr(options, name) for name in ("diversity", "keep", "verifier", "seed", "batch_size")}
+    given |= {"num_return_sequences": options.n, "lexicon": options.lexicon and str(options.lexicon)}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _share(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a number from 0 to 1, not {text!r}")

@@ -1,0 +1,1 @@
+"""Commands that reproduce a table or measure the product."""
