@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoProcessor
 from transformers.pipelines import PIPELINE_REGISTRY
 
-from modeling_vipg.checkpoint_format import DEFAULT_CHECKPOINT, PAPER_CHECKPOINT
+from modeling_vipg.checkpoint_format import DEFAULT_CHECKPOINT, FAITHFUL_CHECKPOINT, PAPER_CHECKPOINT
 from modeling_vipg.configuration_vipg import ViPGConfig
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.pipeline_vipg import ParaphrasePipeline
@@ -15,7 +15,15 @@ from modeling_vipg.processing_vipg import ViPGProcessor
 if TYPE_CHECKING:
     from modeling_vipg.trainer_vipg import ViPGTrainer
 
-__all__ = ["DEFAULT_CHECKPOINT", "PAPER_CHECKPOINT", "ViPGConfig", "ViPGForParaphrase", "ViPGProcessor", "ViPGTrainer"]
+__all__ = [
+    "DEFAULT_CHECKPOINT",
+    "FAITHFUL_CHECKPOINT",
+    "PAPER_CHECKPOINT",
+    "ViPGConfig",
+    "ViPGForParaphrase",
+    "ViPGProcessor",
+    "ViPGTrainer",
+]
 
 AutoConfig.register(ViPGConfig.model_type, ViPGConfig)
 AutoModel.register(ViPGConfig, ViPGForParaphrase)

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
-FORMAT_VERSION = 1
+# Version 2 added `object_scope="text"`, learnt positions and int8 weights. Version 1 opens unchanged.
+FORMAT_VERSION = 2
 
 PAPER_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "paper")
+FAITHFUL_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "faithful")
+JUDGE_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "judge")
 DEFAULT_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "faithful")
-SHIPPED_CHECKPOINTS = {"default": DEFAULT_CHECKPOINT, "paper": PAPER_CHECKPOINT}
+SHIPPED_CHECKPOINTS = {"default": DEFAULT_CHECKPOINT, "faithful": FAITHFUL_CHECKPOINT, "paper": PAPER_CHECKPOINT}

@@ -10,7 +10,7 @@ from processors.sequences import vocabulary
 from processors.sequences.object_sequence import RELATION_MARKER
 
 CHOICES = {
-    "object_scope": ("nouns", "facts", "none"),
+    "object_scope": ("nouns", "facts", "text", "none"),
     "copy_scope": ("objects", "sentence", "none"),
     "kl_terms": ("both", "caption_to_paraphrase", "paraphrase_to_caption"),
 }
@@ -47,6 +47,8 @@ class ViPGConfig(PreTrainedConfig):
     attention_dropout: float = 0.0
     activation_dropout: float = 0.0
     init_std: float = 0.02
+    # With any, positions are learnt and normalised as BART's are. With none, they are the paper's sinusoids.
+    learned_positions: int = 0
 
     object_scope: str = "nouns"
     copy_scope: str = "objects"
@@ -70,6 +72,11 @@ class ViPGConfig(PreTrainedConfig):
         check_format_version(self.format_version, FORMAT_VERSION)
         self.check_settings()
         super().__post_init__(**kwargs)
+
+    @property
+    def needs_photos(self) -> bool:
+        """Whether the input holds the wording of the target, so that only the caption branch can be taught it."""
+        return self.object_scope in ("nouns", "none")
 
     def check_settings(self) -> None:
         for setting in CHOICES:

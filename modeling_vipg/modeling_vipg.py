@@ -16,6 +16,7 @@ from modeling_vipg.configuration_vipg import ViPGConfig
 from modeling_vipg.network.encoder import IMAGE, OBJECT, RELATION, ViPGEncoder, ViPGEncoderOutput, additive_mask
 from modeling_vipg.network.loss import cross_entropy, symmetric_kl
 from modeling_vipg.network.object_copy import ObjectCopy, copyable_positions, mask_object_words
+from modeling_vipg.network.positions import make_positions
 from processors.checkpoints import load_whole_model
 
 IGNORED_LABEL = -100
@@ -53,6 +54,7 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
         config.check_settings()  # `from_pretrained` can change them after the config is made.
         super().__init__(config)
         self.encoder = ViPGEncoder(config)
+        self.decoder_positions = make_positions(config)
         self.decoder_layers = nn.ModuleList(BartDecoderLayer(config, i) for i in range(config.decoder_layers))
         self.dropout = nn.Dropout(config.dropout)
         self.output_bias = nn.Parameter(torch.zeros(config.vocab_size))
@@ -88,6 +90,7 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
 
     def generate(self, *args: Any, branch: str = "paraphrase", **kwargs: Any) -> Any:
         """The library's `generate`. With `branch="caption"` it describes `image_features` and the objects."""
+        self._check_sequences(args[0] if args else kwargs.get("input_ids", kwargs.get("inputs")))
         kwargs.setdefault("decoder_start_token_id", self._start_token(branch))
         return super().generate(*args, branch=branch, **kwargs)
 
@@ -118,6 +121,14 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
         logits = self._decode(decoder_input_ids, encoded, branch, self._copy_ids(encoded), cache)
         return ViPGOutput(logits=logits, cache=cache)
 
+    def _check_sequences(self, input_ids: Tensor | None) -> None:
+        """Every sequence that the processor makes holds a marker. Plain subwords would come out as nonsense."""
+        if input_ids is None:
+            return
+        is_marker = (input_ids < self.config.first_word_id) & (input_ids != self.config.pad_token_id)
+        if not is_marker.any(dim=-1).all():
+            raise ValueError("This model doesn't read a tokenizer's plain output. Encode the text with ViPGProcessor.")
+
     def _start_token(self, branch: str) -> int:
         starts = {"paraphrase": self.config.decoder_start_token_id, "caption": self.config.caption_start_token_id}
         if branch not in starts:
@@ -144,7 +155,7 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
             raise ValueError("The caption branch, and so the loss, needs image_features: give the processor images.")
 
         positions = torch.arange(done + token_ids.shape[1], device=token_ids.device)
-        states = self.dropout(self.encoder.embed(token_ids, positions[done:]))
+        states = self.dropout(self.decoder_positions(self.encoder.embed_tokens(token_ids), positions[done:]))
         causal = additive_mask((positions[done:, None] >= positions)[None], states.dtype)
         seen = (segments == OBJECT) | (segments == (IMAGE if branch == "caption" else RELATION))
         source_mask = additive_mask(seen[:, None], states.dtype)
@@ -152,18 +163,18 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
             states = layer(states, causal, source, encoder_attention_mask=source_mask, cache=cache)
 
         logits = nn.functional.linear(states, self.encoder.embed_tokens.weight, self.output_bias)
-        probabilities = logits.float().softmax(dim=-1)
-        if self.object_copy is not None:
-            copyable = copyable_positions(encoded["source_ids"], segments, self.config)
-            probabilities = self.object_copy(probabilities, states, source, copy_ids, copyable)
+        if self.object_copy is None:
+            return logits.float().log_softmax(dim=-1)
+        copyable = copyable_positions(encoded["source_ids"], segments, self.config)
+        probabilities = self.object_copy(logits.float().softmax(dim=-1), states, source, copy_ids, copyable)
         return (probabilities + _FLOOR).log()
 
     def _teacher_forced(
         self, encoded: ViPGEncoderOutput, labels: Tensor, branch: str, token_count: Tensor | int | None
     ) -> ViPGOutput:
         config, logits, shared_ids = self.config, {}, self._copy_ids(encoded)
-        # Facts don't hold the wording, so with no photo the paraphrase branch can learn the caption, and not echo it.
-        is_alone = config.object_scope == "facts" and branch == "paraphrase" and IMAGE not in encoded["segments"]
+        # Where the input doesn't hold the target's wording, the paraphrase branch can learn it alone, and not echo.
+        is_alone = not config.needs_photos and branch == "paraphrase" and IMAGE not in encoded["segments"]
         taught = "paraphrase" if is_alone else "caption"
         for name in dict.fromkeys((taught, "paraphrase")):
             token_ids = shift_tokens_right(labels, config.pad_token_id, self._start_token(name))

@@ -15,24 +15,30 @@ from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 from modeling_vipg.checkpoint_format import FORMAT_VERSION
 from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
-from modeling_vipg.rewording.scope import cannot_restyle
 from processors.checkpoints import check_format_version, hub_options, local_folder, processor_settings
 from processors.images.features import ImageFeatureCache, ImageInput, load_features
 from processors.lexicon.table import Lexicon, everyday_lexicon
-from processors.restyle.analysis.reading import Reading
-from processors.restyle.planner import DEFAULT_DIVERSITY, plan_drafts
-from processors.sequences.fact_sequence import STYLE_TOKENS, FactSequence, own_slots
-from processors.sequences.object_sequence import NOUN_TAGS, ObjectsAndRelation, split_objects, tag_words
+from processors.sequences.fact_sequence import STYLE_TOKENS, FactSequence
+from processors.sequences.object_sequence import NOUN_TAGS, ObjectsAndRelation, tag_words
+from processors.sequences.sequencers import SEQUENCERS
+from processors.sequences.text_sequence import TextSequence
 from processors.sequences.vocabulary import SPECIAL_TOKENS
 from processors.tagger import load_tagger
 from processors.text.ngram_counts import Usage
-from processors.text.parsed_sentence import ParsedSentence, parse_sentences
-from processors.text.words import as_typed, capitalise
 
 TAGGER_FOLDER, USAGE_FILE, LEXICON_FILE = "tagger", "usage.json", "lexicon.tsv"
+_PART_FILES = {"usage": USAGE_FILE, "lexicon": LEXICON_FILE}
 _SPECIAL_TOKEN = re.compile("|".join(SPECIAL_TOKENS + STYLE_TOKENS))
 
-Split = ObjectsAndRelation | FactSequence
+Split = ObjectsAndRelation | FactSequence | TextSequence
+
+
+def _strings(text: str | Iterable[str]) -> list[str]:
+    texts = [text] if isinstance(text, str) else list(text)
+    for index, item in enumerate(texts):
+        if not isinstance(item, str):
+            raise TypeError(f"Text {index} is {type(item).__name__}, not a string.")
+    return texts
 
 
 class ViPGProcessor(ProcessorMixin):
@@ -45,8 +51,8 @@ class ViPGProcessor(ProcessorMixin):
         image_backbone: A vision Transformer with a class token and a square grid of patches.
         image_grid: Average the patches down to this many a side. `None` keeps them all.
         feature_cache_dir: Where image features are kept. It belongs to the machine, and isn't saved.
-        usage: For `object_scope="facts"`, how often the training captions use each run of words.
-        lexicon: For `object_scope="facts"`, the words that may replace each other, or the file that lists them.
+        usage: For the rule-based writer, how often the training captions use each run of words.
+        lexicon: For a checked model, the words that may replace each other, or the file that lists them.
     """
 
     def __init__(
@@ -70,13 +76,13 @@ class ViPGProcessor(ProcessorMixin):
         self.image_grid = image_grid
         self.format_version = format_version
         self._feature_cache = ImageFeatureCache(image_backbone, feature_cache_dir)
-        self._special_ids = tokenizer.get_added_vocab()
+        self.sequencer = SEQUENCERS[object_scope](tokenizer, self.tagger)
         self.usage = usage or Usage()
         self.lexicon = Lexicon.read(lexicon) if isinstance(lexicon, str | Path) else lexicon or everyday_lexicon()
-        if object_scope == "facts" and not self._special_ids.keys() >= set(STYLE_TOKENS):
-            raise ValueError("object_scope='facts' needs a tokenizer with style tokens, as the faithful recipe makes.")
-        if object_scope == "facts" and "parser" not in self.tagger.pipe_names:
-            raise ValueError("object_scope='facts' needs a spaCy pipeline with a parser.")
+        if not self.sequencer.special_ids.keys() >= set(tokens := self.sequencer.needed_tokens):
+            raise ValueError(f"object_scope={object_scope!r} needs a tokenizer with {tokens[0]} and its kin.")
+        if missing := [name for name in self.sequencer.needed_pipes if name not in self.tagger.pipe_names]:
+            raise ValueError(f"object_scope={object_scope!r} needs a spaCy pipeline with a {missing[0]}.")
 
     @property
     def model_input_names(self) -> list[str]:
@@ -88,6 +94,7 @@ class ViPGProcessor(ProcessorMixin):
         images: ImageInput | Iterable[ImageInput] | None = None,
         *,
         objects: Sequence[str] | Sequence[Sequence[str]] | None = None,
+        text_target: str | Iterable[str] | None = None,
         return_labels: bool = False,
         padding: bool = True,
         return_tensors: str | None = None,
@@ -98,6 +105,7 @@ class ViPGProcessor(ProcessorMixin):
             text: One caption or several.
             images: A path or a PIL image for each row.
             objects: In place of `text`, the nouns of each row, for the caption branch.
+            text_target: For a model that learns from pairs, each text's rewrite, which becomes its `labels`.
             return_labels: Add the text itself as `labels`, which the loss needs.
         """
         if text is not None and objects is not None:
@@ -106,12 +114,12 @@ class ViPGProcessor(ProcessorMixin):
             [images] if isinstance(images, str | os.PathLike | Image.Image) else list(() if images is None else images)
         )
         if text is not None:
-            splits = self.split(text, restyle=not return_labels)
+            splits: Sequence[Split] = self.split(text) if text_target is None else self._split_pairs(text, text_target)
         else:
             splits = self._split_object_lists([[] for _ in pictures] if objects is None else objects)
         if not splits:
             raise ValueError("There is no text to process.")
-        data = self.encode(splits, return_labels, padding)
+        data = self.encode(splits, return_labels or text_target is not None, padding)
         if images is not None:
             if len(pictures) != len(splits):
                 raise ValueError(f"Got {len(pictures)} images for {len(splits)} texts. Give one for each.")
@@ -120,24 +128,15 @@ class ViPGProcessor(ProcessorMixin):
 
     def encode(self, splits: Sequence[Split], labels: bool = False, pad: bool = True) -> dict[str, Any]:
         """The token ids of what `split` gave, as lists."""
-        data = {"input_ids": self.token_ids([split.sequence for split in splits])}
+        data = {"input_ids": self.sequencer.input_ids(splits)}
         data["attention_mask"] = [[1] * len(row) for row in data["input_ids"]]
         if labels:
-            data["labels"] = self.token_ids([[*split.words, self.tokenizer.eos_token] for split in splits])
+            data["labels"] = self.sequencer.labels(splits)
         return self._pad(data) if pad else data
 
-    def split(self, text: str | Iterable[str], restyle: bool = False) -> Sequence[Split]:
-        """Each text's `objects` and `relation`. Printed, one reads as the last row of the paper's Table 1.
-
-        With `object_scope="facts"` there are only `objects`, in the text's own style or, if `restyle`, in another.
-        """
-        texts = [text] if isinstance(text, str) else list(text)
-        for index, item in enumerate(texts):
-            if not isinstance(item, str):
-                raise TypeError(f"Text {index} is {type(item).__name__}, not a string.")
-        if self.object_scope != "facts":
-            return [self._split_tagged(tagged) for tagged in tag_words(self.tagger, texts)]
-        return [self._fact_sequence(sentence, restyle) for sentence in parse_sentences(self.tagger, texts)]
+    def split(self, text: str | Iterable[str]) -> Sequence[Split]:
+        """What the model reads for each text. The paper's, printed, reads as the last row of its Table 1."""
+        return self.sequencer.split(_strings(text))
 
     def cache_images(self, images: Iterable[ImageInput], device: str | torch.device = "cpu") -> list[Path]:
         """The file that holds each image's features. Images that aren't in the cache are encoded first."""
@@ -161,7 +160,7 @@ class ViPGProcessor(ProcessorMixin):
 
         def tidy(text: str) -> str:
             if kwargs.get("skip_special_tokens"):
-                return capitalise(as_typed(text))
+                return self.sequencer.as_typed(text)
             return _SPECIAL_TOKEN.sub(r" \g<0>", text).lstrip()
 
         return tidy(decoded) if isinstance(decoded, str) else list(map(tidy, decoded))
@@ -180,7 +179,7 @@ class ViPGProcessor(ProcessorMixin):
 
     def to_dict(self) -> dict[str, Any]:
         settings = copy.copy(self)
-        del settings.tagger, settings._feature_cache, settings.usage, settings.lexicon
+        del settings.tagger, settings._feature_cache, settings.usage, settings.lexicon, settings.sequencer
         return ProcessorMixin.to_dict(settings)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> Any:
@@ -189,9 +188,8 @@ class ViPGProcessor(ProcessorMixin):
             return self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).name), **kwargs)
         files = super().save_pretrained(os.fspath(save_directory), **kwargs)
         self.tagger.to_disk(Path(save_directory) / TAGGER_FOLDER)
-        if self.object_scope == "facts":
-            self.usage.write(Path(save_directory) / USAGE_FILE)
-            self.lexicon.write(Path(save_directory) / LEXICON_FILE)
+        for part in self.sequencer.saved_parts:
+            getattr(self, part).write(Path(save_directory) / _PART_FILES[part])
         return files
 
     @classmethod
@@ -201,8 +199,10 @@ class ViPGProcessor(ProcessorMixin):
         settings, hub = processor_settings(cls, name, FORMAT_VERSION, kwargs), hub_options(kwargs)
         folder = local_folder(name, (f"{TAGGER_FOLDER}/*", USAGE_FILE, LEXICON_FILE), kwargs)
         kwargs.setdefault("tagger", folder / TAGGER_FOLDER)
-        if settings.get("object_scope") == "facts":
+        check_choice("object_scope", scope := settings.get("object_scope"))
+        if "lexicon" in SEQUENCERS[scope].saved_parts:
             kwargs.setdefault("lexicon", folder / LEXICON_FILE)
+        if "usage" in SEQUENCERS[scope].saved_parts:
             try:
                 kwargs.setdefault("usage", Usage.read(folder / USAGE_FILE))
             except (OSError, ValueError, TypeError) as error:
@@ -214,17 +214,14 @@ class ViPGProcessor(ProcessorMixin):
                 raise OSError(f"The checkpoint {name} is corrupt: its tokenizer cannot be read ({error}).") from error
         return cls.from_dict(settings, **kwargs)
 
-    def _fact_sequence(self, sentence: ParsedSentence, restyle: bool) -> FactSequence:
-        draft = None
-        if restyle and not cannot_restyle(reading := Reading(sentence, self.usage, self.lexicon)):
-            draft = next(plan_drafts(reading, DEFAULT_DIVERSITY, seed=0), None)
-        return FactSequence.of(draft.slots if draft else own_slots(sentence), sentence.stop)
-
-    def _split_tagged(self, tagged: Sequence[tuple[str, str]]) -> Split:
-        if self.object_scope == "facts":
-            words = [word.lower() for word, _ in tagged]
-            return FactSequence(words, words)
-        return split_objects(tagged, NOUN_TAGS if self.object_scope == "nouns" else ())
+    def _split_pairs(self, text: str | Iterable[str], text_target: str | Iterable[str]) -> list[TextSequence]:
+        texts, rewrites = _strings(text), _strings(text_target)
+        if self.object_scope != "text":
+            raise ValueError("This model learns from captions, not from pairs. Use return_labels=True.")
+        if len(texts) != len(rewrites):
+            raise ValueError(f"Got {len(rewrites)} targets for {len(texts)} texts. Give one for each.")
+        # A third of the pairs, by their length, leave the opening to the model.
+        return [TextSequence.of_pair(*pair, len("".join(pair)) % 3 > 0) for pair in zip(texts, rewrites, strict=True)]
 
     def _split_object_lists(self, objects: Sequence[str] | Sequence[Sequence[str]]) -> list[Split]:
         if isinstance(objects, str):
@@ -235,15 +232,8 @@ class ViPGProcessor(ProcessorMixin):
             # The caller says that these are nouns. The tagger only tells singular from plural.
             phrases = tag_words(self.tagger, (f"the {noun}" for noun in nouns))
             tagged = [(word, tag if tag in NOUN_TAGS else "NN") for phrase in phrases for word, tag in phrase[1:]]
-            splits.append(self._split_tagged(tagged))
+            splits.append(self.sequencer.split_tagged(tagged))
         return splits
-
-    def token_ids(self, rows: Sequence[Sequence[str]]) -> list[list[int]]:
-        """The ids of rows of lower-case words and special tokens."""
-        ids = {token: [token_id] for token, token_id in self._special_ids.items()}
-        if words := list({word for row in rows for word in row} - ids.keys()):
-            ids.update(zip(words, self.tokenizer(words, add_special_tokens=False)["input_ids"], strict=True))
-        return [[token_id for word in row for token_id in ids[word]] for row in rows]
 
     def _pad(self, columns: dict[str, list[list[int]]]) -> dict[str, list[list[int]]]:
         fill = {"input_ids": self.tokenizer.pad_token_id, "attention_mask": 0, "labels": IGNORED_LABEL}

@@ -14,8 +14,9 @@ from modeling_vipg.metrics.self_bleu import SelfBleu
 from modeling_vipg.modeling_vipg import IGNORED_LABEL, ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.rewording.decoding import SourceLengthLimit
-from modeling_vipg.training.data import LengthSampler, encode_captions, encode_pairs
+from modeling_vipg.training.data import LengthSampler, encode_captions, encode_pairs, encode_rewrites
 from processors.corpora.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
+from processors.corpora.pairs import has_rewrites, table_pairs
 from processors.training.runs import ResumingTrainer
 
 
@@ -26,7 +27,8 @@ class ViPGTrainer(ResumingTrainer):
     row). `eval_dataset` needs only the captions. Evaluation reports `bertscore` and `self_bleu`, and the best
     checkpoint is the one with the highest BERTScore, by `bertscore_model` at `bertscore_layer`.
 
-    With `object_scope="facts"` an image may be `None`, and evaluation reports the loss on the captions instead.
+    The `faithful` model needs no images. The default model learns from the columns `source` and `paraphrase`. For
+    both, evaluation reports the loss instead.
     """
 
     processing_class: ViPGProcessor
@@ -46,9 +48,10 @@ class ViPGTrainer(ResumingTrainer):
         processing_class.check_fits(model.config)
         args = copy.copy(args) if args else TrainingArguments()
         args.remove_unused_columns = False  # The collator needs `feature_file`, which the model doesn't take.
-        self._reads_facts = model.config.object_scope == "facts"
-        if self._reads_facts:
-            args.ddp_find_unused_parameters = True  # A batch with no photo leaves the image's projection out.
+        self._learns_alone = not model.config.needs_photos
+        if self._learns_alone:
+            # A batch with no photo leaves the image's projection out.
+            args.ddp_find_unused_parameters = model.config.image_feature_size != model.config.d_model
         else:
             kwargs.setdefault("compute_metrics", self._score_paraphrases)
             if eval_dataset is not None and args.metric_for_best_model in (None, "loss"):
@@ -64,8 +67,12 @@ class ViPGTrainer(ResumingTrainer):
         )
         self._bertscore = BertScore(keep_in_memory=True)
         self._bertscore_options = {"model": bertscore_model, "layer": bertscore_layer, "device": args.device}
-        if train_dataset is not None and "input_ids" not in train_dataset.column_names:
-            self.train_dataset = encode_pairs(group_by_image(train_dataset), processing_class, args.distributed_state)
+        if train_dataset is not None and has_rewrites(train_dataset):
+            self.train_dataset = self._encoded(train_dataset)
+        elif train_dataset is not None and "input_ids" not in train_dataset.column_names:
+            self.train_dataset = encode_pairs(
+                group_by_image(train_dataset), processing_class, args.distributed_state, bare_too=self._learns_alone
+            )
         if eval_dataset is not None:
             self.eval_dataset = self._encoded(eval_dataset)
 
@@ -77,7 +84,7 @@ class ViPGTrainer(ResumingTrainer):
 
     def prediction_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> tuple[Any, Any, Any]:
         inputs = self._prepare_inputs(inputs)
-        if self._reads_facts:
+        if self._learns_alone:
             with torch.no_grad(), self.compute_loss_context_manager():
                 return self.model(**inputs).loss, None, None
         text = {name: inputs[name] for name in ("input_ids", "attention_mask")}
@@ -87,6 +94,8 @@ class ViPGTrainer(ResumingTrainer):
     def _encoded(self, dataset: Dataset) -> Dataset:
         if "input_ids" in dataset.column_names:
             return dataset
+        if has_rewrites(dataset):
+            return encode_rewrites(table_pairs(dataset), self.processing_class)
         cells = dataset[find_column(dataset.column_names, CAPTION_COLUMNS)]
         captions = [caption for row, cell in enumerate(cells, 1) for caption in captions_in(cell, f"Row {row}")]
         if not captions:
@@ -99,7 +108,9 @@ class ViPGTrainer(ResumingTrainer):
         rows = self.train_dataset if train_dataset is None else train_dataset
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed
         lengths = [len(labels) for labels in rows["labels"]]
-        if self._reads_facts and "feature_file" in rows.column_names:
+        if "feature_file" not in rows.column_names:  # A pair's two sides vary apart, and both are padded.
+            lengths = [length + len(ids) for length, ids in zip(lengths, rows["input_ids"], strict=True)]
+        elif self._learns_alone:
             # Rows with no photo sort apart, since a batch of them needs only one branch.
             lengths = [length if file else -length for length, file in zip(lengths, rows["feature_file"], strict=True)]
         return LengthSampler(lengths, self.get_total_train_batch_size(self.args), seed)

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import torch
 from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
 from transformers.utils import CONFIG_NAME, PROCESSOR_NAME
 
+SCALES_FILE = "scales.safetensors"
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
 
 
@@ -68,9 +71,38 @@ def load_whole_model(load: Callable[..., Any], name: str | os.PathLike[str], *ar
         raise OSError(f"The checkpoint {name} is corrupt: its weights don't fit {CONFIG_NAME}.") from error
     if missing := sorted(report["missing_keys"]):
         raise OSError(f"The checkpoint {name} is corrupt: {len(missing)} weights are missing, as {missing[0]}.")
+    if getattr(model.config, "stored_as_int8", False):
+        _apply_scales(model, name, local_folder(name, [SCALES_FILE], kwargs) / SCALES_FILE)
     return (model, report) if wants_report else model
 
 
 def save_as_float16(model: Any, folder: Path) -> None:
     """Stored as float16, which halves the size, but marked to load as float32, which a CPU runs far faster."""
     model.save_pretrained(folder, state_dict={name: weights.half() for name, weights in model.state_dict().items()})
+
+
+def save_as_int8(model: Any, folder: Path) -> None:
+    """A quarter of the size: each large matrix is stored as whole numbers, with a scale for each of its rows."""
+    stored, scales = dict(model.state_dict()), {}
+    for name, weights in stored.items():
+        if weights.ndim == 2 and len(weights) >= weights.shape[1] // 4 and "positions" not in name:
+            scales[name] = weights.abs().amax(dim=1, keepdim=True).clamp_min(1e-12).float().cpu() / 127
+            stored[name] = (weights.cpu() / scales[name]).round().to(torch.int8)
+    model.config.stored_as_int8 = True
+    try:
+        model.save_pretrained(folder, state_dict=stored)
+    finally:
+        del model.config.stored_as_int8
+    save_file(scales, folder / SCALES_FILE)
+
+
+@torch.no_grad()
+def _apply_scales(model: Any, name: str | os.PathLike[str], file: Path) -> None:
+    """The library has cast the whole numbers to floats. Once they are scaled, the model saves as any other."""
+    try:
+        for weights, scales in load_file(file).items():
+            parameter = model.get_parameter(weights)
+            parameter.mul_(scales.to(parameter.device))
+    except (OSError, SafetensorError, AttributeError, RuntimeError) as error:
+        raise OSError(f"The checkpoint {name} is corrupt: {SCALES_FILE} cannot be read ({error}).") from error
+    del model.config.stored_as_int8

@@ -9,6 +9,7 @@ from transformers.models.bart.modeling_bart import BartEncoderLayer
 from transformers.utils import ModelOutput
 
 from modeling_vipg.configuration_vipg import ViPGConfig
+from modeling_vipg.network.positions import make_positions
 
 IMAGE, OBJECT, RELATION, PADDING = range(4)
 
@@ -33,13 +34,6 @@ def additive_mask(allowed: Tensor, dtype: torch.dtype) -> Tensor:
     return torch.zeros_like(allowed, dtype=dtype).masked_fill(~allowed, torch.finfo(dtype).min)[:, None]
 
 
-def positional_encoding(positions: Tensor, width: int) -> Tensor:
-    """The vanilla Transformer's sinusoids, W_PE in Eq. 2."""
-    frequencies = 10_000 ** (-torch.arange(0, width, 2, device=positions.device) / width)
-    angles = positions[..., None] * frequencies
-    return torch.cat([angles.sin(), angles.cos()], dim=-1)[..., :width]
-
-
 class ViPGEncoder(nn.Module):
     main_input_name = "input_ids"
 
@@ -47,6 +41,7 @@ class ViPGEncoder(nn.Module):
         super().__init__()
         self.config = config
         self.embed_tokens = nn.Embedding(config.vocab_size, config.d_model)
+        self.positions = make_positions(config)
         self.tag_vectors = nn.Embedding(3, config.d_model)  # v_I, v_O and v_R
         self.image_projection: nn.Module = nn.Identity()
         if config.image_feature_size != config.d_model:
@@ -55,10 +50,6 @@ class ViPGEncoder(nn.Module):
             )
         self.dropout = nn.Dropout(config.dropout)
         self.layers = nn.ModuleList(BartEncoderLayer(config, index) for index in range(config.encoder_layers))
-
-    def embed(self, token_ids: Tensor, positions: Tensor) -> Tensor:
-        words = self.embed_tokens(token_ids) * self.config.d_model**0.5
-        return words + positional_encoding(positions, self.config.d_model).to(words.dtype)
 
     def forward(
         self,
@@ -70,7 +61,8 @@ class ViPGEncoder(nn.Module):
         present = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
         in_relation = (input_ids == self.config.relation_token_id).cumsum(dim=1) > 0
         segments = torch.where(in_relation, RELATION, OBJECT)
-        states = self.embed(input_ids, present.cumsum(dim=1) - 1) + self._tag_vectors(segments)  # Eq. 2
+        states = self.positions(self.embed_tokens(input_ids), present.cumsum(dim=1) - 1)
+        states = states + self._tag_vectors(segments)  # Eq. 2
         segments = segments.masked_fill(~present, PADDING)
 
         if image_features is not None:

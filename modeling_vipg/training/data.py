@@ -8,6 +8,7 @@ from datasets import Dataset, concatenate_datasets
 from torch.utils.data import Sampler
 
 from modeling_vipg.processing_vipg import ViPGProcessor
+from processors.corpora.pairs import Pair
 from processors.images.tables import cache_table_images
 
 _TEXTS_PER_CALL = 2000
@@ -22,13 +23,22 @@ def encode_captions(captions: Sequence[str], processor: ViPGProcessor) -> Datase
     )
 
 
-def encode_pairs(table: Dataset, processor: ViPGProcessor, state: PartialState, strict: bool = True) -> Dataset:
+def encode_rewrites(pairs: Sequence[Pair], processor: ViPGProcessor) -> Dataset:
+    """As `encode_captions`, with the rewrite as the labels."""
+    blocks = (pairs[start : start + _TEXTS_PER_CALL] for start in range(0, len(pairs), _TEXTS_PER_CALL))
+    encoded = (processor([p.source for p in b], text_target=[p.rewrite for p in b], padding=False) for b in blocks)
+    return concatenate_datasets([Dataset.from_dict(dict(rows)) for rows in encoded])
+
+
+def encode_pairs(
+    table: Dataset, processor: ViPGProcessor, state: PartialState, strict: bool = True, bare_too: bool = False
+) -> Dataset:
     """As `encode_captions`, with each row's `feature_file`. Unless `strict`, a bad image is left out with a warning.
 
-    A model that reads facts also learns from captions with no photo, whose `feature_file` is empty.
+    With `bare_too`, captions with no photo are kept, and their `feature_file` is empty.
     """
     images, captions = list(table["image"]), list(table["captions"])
-    bare = [row for row, image in enumerate(images) if image is None] if processor.object_scope == "facts" else []
+    bare = [row for row, image in enumerate(images) if image is None] if bare_too else []
     files = dict.fromkeys(bare, "")
     cells = {row: image for row, image in enumerate(images) if row not in files}
     files |= cache_table_images(cells, processor.cache_images, state, strict)

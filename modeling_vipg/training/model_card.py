@@ -59,7 +59,7 @@ def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
     state = trainer.state
     return _CARD.format(
         captions=len(trainer.train_dataset),
-        images=len(set(trainer.train_dataset["feature_file"]) - {""}),
+        images=len({row.get("feature_file") for row in trainer.train_dataset} - {"", None}),
         parameters=trainer.model.num_parameters(),
         steps=state.global_step,
         batch=trainer.get_total_train_batch_size(trainer.args),
@@ -69,5 +69,5 @@ def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
         if trainer.args.load_best_model_at_end and state.best_global_step
         else state.global_step,
         scores=_score_table(state.log_history),
-        limits=_CHECKED if trainer.model.config.object_scope == "facts" else _UNCHECKED,
+        limits=_UNCHECKED if trainer.model.config.needs_photos else _CHECKED,
     )

@@ -13,6 +13,7 @@ _DATA_DEFAULTS = {"captions": "all", "validation_captions": 300}
 # Each section's settings, with a value of the right type for each.
 _SETTINGS: Recipe = {
     "model": {field.name: field.default for field in fields(ViPGConfig)},
+    "start": {"model": "", "decoder_layers": [], "frozen_encoder_layers": 0, "save_as_int8": False},
     "processor": {"image_backbone": "", "image_grid": 0, "feature_cache_dir": "", "lexicon": ""},
     "data": _DATA_DEFAULTS,
     "trainer": {"bertscore_model": "", "bertscore_layer": 0},

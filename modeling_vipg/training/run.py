@@ -18,10 +18,10 @@ from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.trainer_vipg import ViPGTrainer
 from modeling_vipg.training.data import encode_pairs
 from modeling_vipg.training.model_card import model_card
-from processors.checkpoints import save_as_float16
+from processors.checkpoints import save_as_float16, save_as_int8
 from processors.corpora.caption_data import train_and_validation
 from processors.corpora.caption_tables import all_captions, sample_captions, select_captions, with_photos
-from processors.sequences.fact_sequence import STYLE_TOKENS
+from processors.sequences.sequencers import SEQUENCERS
 from processors.sequences.vocabulary import train_vocabulary
 from processors.text.ngram_counts import Usage
 from processors.training.recipes import Recipe
@@ -38,17 +38,16 @@ def run_recipe(
 ) -> ViPGTrainer:
     """The best checkpoint ends up in `output`, and all that resuming needs in `output/checkpoints`."""
     config = ViPGConfig(**recipe["model"])
-    reads_facts = config.object_scope == "facts"
     args = training_arguments(recipe["training"], output)
-    train, validation = _choose_captions(recipe["data"], data, leave_out, args, reads_facts)
-    if not reads_facts:  # Looked up now, so that a scorer that can't be had doesn't end the run at a validation.
+    train, validation = _choose_captions(recipe["data"], data, leave_out, args, config.needs_photos)
+    if config.needs_photos:  # Looked up now, so that a scorer that can't be had doesn't end the run at a validation.
         AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
     processor = _make_processor(recipe["processor"], config, train, tagger, args)
     config.vocab_size = len(processor.tokenizer)
     config.first_word_id = len(processor.tokenizer.get_added_vocab())
     if len(with_photos(train)):
         config.image_feature_size = AutoConfig.from_pretrained(processor.image_backbone).hidden_size
-    rows = encode_pairs(train, processor, args.distributed_state, strict)
+    rows = encode_pairs(train, processor, args.distributed_state, strict, bare_too=not config.needs_photos)
 
     set_seed(args.seed)
     trainer = ViPGTrainer(
@@ -59,18 +58,18 @@ def run_recipe(
         eval_dataset=Dataset.from_dict({"caption": validation}),
         **recipe["trainer"],
     )
-    record_run(recipe, _digest(rows, validation), trainer)
+    record_run(recipe, digest(rows, validation), trainer)
     trainer.train(resume_from_checkpoint=True)
     if args.should_save:
-        _export(trainer, recipe, output)
+        export(trainer, recipe, output)
     return trainer
 
 
 def _choose_captions(
-    settings: dict[str, Any], data: DatasetDict, leave_out: Sequence[str], args: TrainingArguments, reads_facts: bool
+    settings: dict[str, Any], data: DatasetDict, leave_out: Sequence[str], args: TrainingArguments, needs_photos: bool
 ) -> tuple[Dataset, list[str]]:
     listed, held_out = train_and_validation(data, args.seed)
-    usable = listed if reads_facts else with_photos(listed)
+    usable = with_photos(listed) if needs_photos else listed
     if not len(usable):
         raise ValueError("None of the training captions has a photo. Give the photos' folder with --images.")
     if len(usable) < len(listed) and args.should_log:
@@ -83,22 +82,21 @@ def _choose_captions(
 def _make_processor(
     settings: dict[str, Any], config: ViPGConfig, train: Dataset, tagger: str | Path, args: TrainingArguments
 ) -> ViPGProcessor:
-    captions, reads_facts = all_captions(train), config.object_scope == "facts"
-    style_tokens = STYLE_TOKENS if reads_facts else ()
-    learnt = train_vocabulary(captions, config.vocab_size, style_tokens) if args.process_index == 0 else None
+    captions, sequencer = all_captions(train), SEQUENCERS[config.object_scope]
+    learnt = train_vocabulary(captions, config.vocab_size, sequencer.needed_tokens) if args.process_index == 0 else None
     [tokenizer] = broadcast_object_list([learnt])
-    usage = Usage.count(captions) if reads_facts else None
+    usage = Usage.count(captions) if "usage" in sequencer.saved_parts else None
     return ViPGProcessor(tokenizer, tagger, object_scope=config.object_scope, usage=usage, **settings)
 
 
-def _digest(rows: Dataset, validation: list[str]) -> str:
+def digest(rows: Dataset, validation: list[str]) -> str:
     digest = hashlib.sha256(json.dumps(validation).encode())
     for row in rows:
-        digest.update(f"{row['input_ids']}{row['labels']}{Path(row['feature_file']).name}".encode())
+        digest.update(f"{row['input_ids']}{row['labels']}{Path(row.get('feature_file', '')).name}".encode())
     return digest.hexdigest()
 
 
-def _export(trainer: ViPGTrainer, recipe: Recipe, output: Path) -> None:
-    save_as_float16(trainer.model, output)
+def export(trainer: ViPGTrainer, recipe: Recipe, output: Path) -> None:
+    (save_as_int8 if recipe["start"].get("save_as_int8") else save_as_float16)(trainer.model, output)
     trainer.processing_class.save_pretrained(output)
     (output / "README.md").write_text(model_card(trainer, recipe), encoding="utf-8")

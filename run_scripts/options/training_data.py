@@ -25,6 +25,16 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="where to save the result")
 
 
+def add_sources(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--sources",
+        action="append",
+        default=[],
+        metavar="DATA",
+        help="holds the sources that pairs name by hash: a .txt file, a folder of them or a data set (repeatable)",
+    )
+
+
 def read_data(options: argparse.Namespace, images: Path | None = None) -> Any:
     import datasets
 

@@ -82,7 +82,9 @@ def decode_slots(
     wordings = [
         [*(slot.choices for slot in slots), (f"{stop} {processor.tokenizer.eos_token}",)] for slots, stop in drafts
     ]
-    ids = iter(processor.token_ids([choice.split() for row in wordings for choices in row for choice in choices]))
+    ids = iter(
+        processor.sequencer.token_ids([choice.split() for row in wordings for choices in row for choice in choices])
+    )
     lattices = [[[next(ids) for _ in choices] for choices in row] for row in wordings]
 
     constraint = SlotConstraint(lattices)
