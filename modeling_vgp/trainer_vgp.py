@@ -1,6 +1,5 @@
 """`Trainer`, for images whose phrases are marked."""
 
-import copy
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,8 @@ from modeling_vgp.modeling_vgp import VGPSimilarityModel
 from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.training.data import collate_with_labels, encode_table, gold_images, rows_for, thin_phrases
 from modeling_vgp.training.muon import MuonWithAdamW
-from processors.training.runs import ResumingTrainer
+from processors.training.processes import joined
+from processors.training.resuming_trainer import ResumingTrainer
 
 
 class VGPTrainer(ResumingTrainer):
@@ -41,7 +41,7 @@ class VGPTrainer(ResumingTrainer):
         **kwargs: Any,
     ) -> None:
         processing_class.check_fits(model.config)
-        args = copy.copy(args) if args else TrainingArguments()
+        args = joined(args)
         args.remove_unused_columns = False  # The collator makes the model's inputs from other columns.
         args._n_gpu = min(args.n_gpu, 1)  # `DataParallel` would part rows from their photos. Launch a process a GPU.
         if eval_dataset is not None and args.metric_for_best_model in (None, "loss"):

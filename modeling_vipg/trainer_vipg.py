@@ -1,6 +1,5 @@
 """`Trainer`, for images and captions."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,8 @@ from modeling_vipg.rewording.decoding import SourceLengthLimit
 from modeling_vipg.training.data import LengthSampler, encode_captions, encode_pairs, encode_rewrites
 from processors.corpora.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
 from processors.corpora.pairs import has_rewrites, table_pairs
-from processors.training.runs import ResumingTrainer
+from processors.training.processes import joined
+from processors.training.resuming_trainer import ResumingTrainer
 
 
 class ViPGTrainer(ResumingTrainer):
@@ -46,7 +46,7 @@ class ViPGTrainer(ResumingTrainer):
         **kwargs: Any,
     ) -> None:
         processing_class.check_fits(model.config)
-        args = copy.copy(args) if args else TrainingArguments()
+        args = joined(args)
         args.remove_unused_columns = False  # The collator needs `feature_file`, which the model doesn't take.
         self._learns_alone = not model.config.needs_photos
         if self._learns_alone:

@@ -5,10 +5,11 @@ import hashlib
 import math
 import random
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from accelerate import PartialState
-from accelerate.utils import broadcast_object_list
 from datasets import Dataset
 from transformers import TrainingArguments, set_seed
 
@@ -28,8 +29,10 @@ from processors.corpora.caption_data import HELD_OUT_SHARE
 from processors.images.features import load_features
 from processors.phrases.finder import PhraseFinder
 from processors.phrases.word_vectors import WordVectors
+from processors.training.model_folder import MODEL_FILES, holding, refuse_taken, save_model
+from processors.training.processes import on_first_process
 from processors.training.recipes import Recipe
-from processors.training.runs import record_run, training_arguments
+from processors.training.runs import training_run
 
 
 def run_recipe(
@@ -46,53 +49,68 @@ def run_recipe(
     those of `start`, or of the shipped checkpoint. What `start` has fitted for the same features is kept.
     """
     config = VGPConfig(**recipe["model"])
-    args = training_arguments(recipe["training"], output)
-    state = args.distributed_state
-    train, validation = _train_and_validation(data, args.seed)
-    if vectors:
-        finder = _new_finder(vectors, train, VECTOR_DEFAULTS | recipe["vectors"], args)
-    else:
-        finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
-    processor = VGPProcessor(finder, **recipe["processor"])
-    if start and not vectors and start.phrase_features == processor.phrase_features:
-        processor.fitted = start.fitted
+    with training_run(recipe, output) as run:
+        args = run.args
+        train, validation = _train_and_validation(data, args.seed)
+        if vectors:
+            finder = on_first_process(
+                lambda: _new_finder(vectors, train, VECTOR_DEFAULTS | recipe["vectors"], args.seed)
+            )
+        else:
+            finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
+        processor = VGPProcessor(finder, **recipe["processor"])
+        if start and not vectors and start.phrase_features == processor.phrase_features:
+            processor.fitted = start.fitted
+        rows, validation = _fitted_rows(config, processor, train, validation, recipe["features"], args, strict)
+        gold = gold_images(validation)
+        config.feature_size = processor.feature_size
+        files = list(filter(None, rows["feature_file"])) if config.takes_image else []
+        if files:
+            config.image_feature_size = load_features(files[0]).shape[1]
+        else:
+            config.use_image = False  # Weights that never saw a photo would only add noise when given one.
 
+        set_seed(args.seed)
+        model = VGPSimilarityModel(config)
+        trainer = VGPTrainer(model, args, processing_class=processor, train_dataset=rows, eval_dataset=validation)
+
+        def export(folder: Path) -> None:
+            learnt = f"{len(rows):,} annotated images, {len(files):,} of them read with their photos"
+            steps = f"{trainer.state.global_step:,} steps of {trainer.get_total_train_batch_size(args)} images"
+            _export(model, processor, recipe, f"{learnt}, in {steps}.", gold, folder)
+
+        run.complete(
+            trainer, _digest(rows, gold, processor), export, trainer.tune if config.scorer == "cosine" else None
+        )
+
+
+def _fitted_rows(
+    config: VGPConfig,
+    processor: VGPProcessor,
+    train: Dataset,
+    validation: Dataset,
+    settings: Mapping[str, Any],
+    args: TrainingArguments,
+    strict: bool,
+) -> tuple[Dataset, Dataset]:
+    """The encoded training rows and the usable validation rows. The processor's features are fitted on the way."""
+    state = args.distributed_state
     if processor.phrase_features == "fv_cca" and not processor.fitted:
         train = with_feature_files(train, processor, state, strict)
     else:
         train = rows_for(config, train, processor, state, strict)
     validation = rows_for(config, validation, processor, state, strict)
-    gold = gold_images(validation)
     rows = train if "input_ids" in train.column_names else encode_table(train, processor)
-    if not processor.fitted:
-        fitted = fit_features(processor, rows, gold, recipe["features"], args.seed) if state.is_main_process else None
-        [processor.fitted] = broadcast_object_list([fitted])
-        rows = rows_for(config, rows, processor, state, strict)
-    config.feature_size = processor.feature_size
-    files = list(filter(None, rows["feature_file"])) if config.takes_image else []
-    if files:
-        config.image_feature_size = load_features(files[0]).shape[1]
-    else:
-        config.use_image = False  # Weights that never saw a photo would only add noise when given one.
-
-    set_seed(args.seed)
-    model = VGPSimilarityModel(config)
-    trainer = VGPTrainer(model, args, processing_class=processor, train_dataset=rows, eval_dataset=validation)
-    record_run(recipe, _digest(rows, gold, processor), trainer)
-    if config.scorer == "cosine":
-        trainer.tune()
-    else:
-        trainer.train(resume_from_checkpoint=True)
-    if args.should_save:
-        learnt = f"{len(rows):,} annotated images, {len(files):,} of them read with their photos"
-        steps = f"{trainer.state.global_step:,} steps of {trainer.get_total_train_batch_size(args)} images"
-        _export(model, processor, recipe, f"{learnt}, in {steps}.", gold, output)
+    if processor.fitted:
+        return rows, validation
+    gold = gold_images(validation)
+    processor.fitted = on_first_process(lambda: fit_features(processor, rows, gold, settings, args.seed))
+    return rows_for(config, rows, processor, state, strict), validation
 
 
 def join_ensemble(snn: str | Path, snn_image: str | Path, validation: Dataset, output: Path) -> None:
     """Put two trained checkpoints into one that gives the mean of their scores, and tune its thresholds."""
-    if (output / "config.json").exists():
-        raise FileExistsError(f"{output} already holds a model. Choose another output folder.")
+    refuse_taken(output, MODEL_FILES)
     text, visual = (VGPSimilarityModel.from_pretrained(name) for name in (snn, snn_image))
     if (text.config.scorer, visual.config.scorer) != ("snn", "snn_image"):
         raise ValueError(f"An ensemble joins snn and snn_image, not {text.config.scorer} and {visual.config.scorer}.")
@@ -106,9 +124,9 @@ def join_ensemble(snn: str | Path, snn_image: str | Path, validation: Dataset, o
     gold = gold_images(rows_for(config, validation, processor, PartialState(cpu=True), strict=False))
     tune(config, gold, score_images(model.eval(), processor, [each.image for each in gold]))
     recipe = {"processor": {"phrase_features": processor.phrase_features}}
-    _export(
-        model, processor, recipe, f"That of its members, {Path(snn).name} and {Path(snn_image).name}.", gold, output
-    )
+    members = f"That of its members, {Path(snn).name} and {Path(snn_image).name}."
+    with holding(output):
+        save_model(output, partial(_export, model, processor, recipe, members, gold))
 
 
 def _train_and_validation(data: Mapping[str, Dataset], seed: int) -> tuple[Dataset, Dataset]:
@@ -121,15 +139,13 @@ def _train_and_validation(data: Mapping[str, Dataset], seed: int) -> tuple[Datas
     return table.select(order[held:], keep_in_memory=True), table.select(order[:held], keep_in_memory=True)
 
 
-def _new_finder(vectors: str, train: Dataset, settings: Mapping[str, int], args: TrainingArguments) -> PhraseFinder:
-    finder = None
-    if args.process_index == 0:
-        captions, phrases = ([each for row in train[column] for each in row] for column in ("captions", "phrases"))
-        table = WordVectors.from_spacy(vectors, captions, settings["words"])
-        set_seed(args.seed)
-        finder = PhraseFinder(table)
-        finder.learn(captions, phrases, settings["finder_steps"], args.seed)
-    return broadcast_object_list([finder])[0]
+def _new_finder(vectors: str, train: Dataset, settings: Mapping[str, int], seed: int) -> PhraseFinder:
+    captions, phrases = ([each for row in train[column] for each in row] for column in ("captions", "phrases"))
+    table = WordVectors.from_spacy(vectors, captions, settings["words"])
+    set_seed(seed)
+    finder = PhraseFinder(table)
+    finder.learn(captions, phrases, settings["finder_steps"], seed)
+    return finder
 
 
 def _features_digest(processor: VGPProcessor) -> str:

@@ -1,9 +1,8 @@
 """Trains a writer on pairs, from BART's weights or from a checkpoint. Run again after a kill, it resumes."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-
-from transformers import set_seed
 
 from modeling_vipg.trainer_vipg import ViPGTrainer
 from modeling_vipg.training.data import encode_rewrites
@@ -11,7 +10,7 @@ from modeling_vipg.training.run import digest, export
 from modeling_vipg.training.starting import starting_point
 from processors.corpora.pairs import OK, Pair, split_pairs
 from processors.training.recipes import Recipe
-from processors.training.runs import record_run, training_arguments
+from processors.training.runs import training_run
 
 
 def train_on_pairs(
@@ -23,16 +22,12 @@ def train_on_pairs(
     other_texts: Sequence[str] = (),
 ) -> ViPGTrainer:
     """Only the pairs that are `ok` are learnt. `other_texts` help to choose a new model's vocabulary."""
-    args = training_arguments(recipe["training"], output)
     right = [pair for pair in pairs if pair.label == OK]
     train, validation = split_pairs(right, leave_out, recipe["data"]["validation_captions"])
-    set_seed(args.seed)
     texts = [*other_texts, *(text for pair in train for text in (pair.source, pair.rewrite))]
-    model, processor = starting_point(recipe, texts, tagger)
-    rows, held_out = encode_rewrites(train, processor), encode_rewrites(validation, processor)
-    trainer = ViPGTrainer(model, args, processing_class=processor, train_dataset=rows, eval_dataset=held_out)
-    record_run(recipe, digest(rows, [pair.rewrite for pair in validation]), trainer)
-    trainer.train(resume_from_checkpoint=True)
-    if args.should_save:
-        export(trainer, recipe, output)
+    with training_run(recipe, output) as run:
+        model, processor = starting_point(recipe, texts, tagger)
+        rows, held_out = encode_rewrites(train, processor), encode_rewrites(validation, processor)
+        trainer = ViPGTrainer(model, run.args, processing_class=processor, train_dataset=rows, eval_dataset=held_out)
+        run.complete(trainer, digest(rows, [pair.rewrite for pair in validation]), partial(export, trainer, recipe))
     return trainer

@@ -4,10 +4,10 @@ import hashlib
 import json
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import broadcast_object_list
 from datasets import Dataset, DatasetDict
 from transformers import AutoConfig, TrainingArguments, set_seed
 
@@ -21,11 +21,13 @@ from modeling_vipg.training.model_card import model_card
 from processors.checkpoints import save_as_float16, save_as_int8
 from processors.corpora.caption_data import train_and_validation
 from processors.corpora.caption_tables import all_captions, sample_captions, select_captions, with_photos
+from processors.images.features import load_features
 from processors.sequences.sequencers import SEQUENCERS
 from processors.sequences.vocabulary import train_vocabulary
 from processors.text.ngram_counts import Usage
+from processors.training.processes import on_first_process
 from processors.training.recipes import Recipe
-from processors.training.runs import record_run, training_arguments
+from processors.training.runs import training_run
 
 
 def run_recipe(
@@ -38,30 +40,28 @@ def run_recipe(
 ) -> ViPGTrainer:
     """The best checkpoint ends up in `output`, and all that resuming needs in `output/checkpoints`."""
     config = ViPGConfig(**recipe["model"])
-    args = training_arguments(recipe["training"], output)
-    train, validation = _choose_captions(recipe["data"], data, leave_out, args, config.needs_photos)
-    if config.needs_photos:  # Looked up now, so that a scorer that can't be had doesn't end the run at a validation.
-        AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
-    processor = _make_processor(recipe["processor"], config, train, tagger, args)
-    config.vocab_size = len(processor.tokenizer)
-    config.first_word_id = len(processor.tokenizer.get_added_vocab())
-    if len(with_photos(train)):
-        config.image_feature_size = AutoConfig.from_pretrained(processor.image_backbone).hidden_size
-    rows = encode_pairs(train, processor, args.distributed_state, strict, bare_too=not config.needs_photos)
+    with training_run(recipe, output) as run:
+        args = run.args
+        train, validation = _choose_captions(recipe["data"], data, leave_out, args, config.needs_photos)
+        if config.needs_photos:  # Looked up now, so that a scorer that can't be had doesn't end the run at validation.
+            AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
+        processor = _make_processor(recipe["processor"], config, train, tagger)
+        config.vocab_size = len(processor.tokenizer)
+        config.first_word_id = len(processor.tokenizer.get_added_vocab())
+        rows = encode_pairs(train, processor, args.distributed_state, strict, bare_too=not config.needs_photos)
+        if photo := next(filter(None, rows["feature_file"]), None):
+            config.image_feature_size = load_features(photo).shape[1]
 
-    set_seed(args.seed)
-    trainer = ViPGTrainer(
-        ViPGForParaphrase(config),
-        args,
-        processing_class=processor,
-        train_dataset=rows,
-        eval_dataset=Dataset.from_dict({"caption": validation}),
-        **recipe["trainer"],
-    )
-    record_run(recipe, digest(rows, validation), trainer)
-    trainer.train(resume_from_checkpoint=True)
-    if args.should_save:
-        export(trainer, recipe, output)
+        set_seed(args.seed)
+        trainer = ViPGTrainer(
+            ViPGForParaphrase(config),
+            args,
+            processing_class=processor,
+            train_dataset=rows,
+            eval_dataset=Dataset.from_dict({"caption": validation}),
+            **recipe["trainer"],
+        )
+        run.complete(trainer, digest(rows, validation), partial(export, trainer, recipe))
     return trainer
 
 
@@ -79,12 +79,9 @@ def _choose_captions(
     return train, sample_captions(select_captions(held_out, leave_out), settings["validation_captions"])
 
 
-def _make_processor(
-    settings: dict[str, Any], config: ViPGConfig, train: Dataset, tagger: str | Path, args: TrainingArguments
-) -> ViPGProcessor:
+def _make_processor(settings: dict[str, Any], config: ViPGConfig, train: Dataset, tagger: str | Path) -> ViPGProcessor:
     captions, sequencer = all_captions(train), SEQUENCERS[config.object_scope]
-    learnt = train_vocabulary(captions, config.vocab_size, sequencer.needed_tokens) if args.process_index == 0 else None
-    [tokenizer] = broadcast_object_list([learnt])
+    tokenizer = on_first_process(lambda: train_vocabulary(captions, config.vocab_size, sequencer.needed_tokens))
     usage = Usage.count(captions) if "usage" in sequencer.saved_parts else None
     return ViPGProcessor(tokenizer, tagger, object_scope=config.object_scope, usage=usage, **settings)
 

@@ -1,15 +1,28 @@
-"""What lets any model's training run, after a kill, go on where it stopped."""
+"""The one way that a recipe's run is set up, resumed and saved, whatever the model.
 
-import json
-from dataclasses import fields
+with training_run(recipe, output) as run:
+    trainer = SomeTrainer(model, run.args, ...)
+    run.complete(trainer, table_digest(rows, held_out), export)
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from transformers import Trainer, TrainingArguments
+import torch
+from transformers import TrainingArguments, set_seed
+from transformers.utils import CONFIG_NAME
 
+from processors.training.model_folder import MODEL_FILES, refuse_taken, save_model
+from processors.training.processes import on_first_process
 from processors.training.recipes import Recipe
+from processors.training.resume_folder import SAVED, ResumeFolder
+from processors.training.resuming_trainer import ResumingTrainer, held_by_first_process
 
-RUN_FILE, RESUME_FOLDER = "run.json", "checkpoints"
+RESUME_FOLDER = "checkpoints"
 TRAINING_SETTINGS = {field.name: field.default for field in fields(TrainingArguments) if field.name != "output_dir"}
 # Settings that a resumed run may change, since the weights don't depend on them.
 _FREE_SETTINGS = (
@@ -22,12 +35,78 @@ _FREE_SETTINGS = (
 )
 
 
-def training_arguments(settings: dict[str, Any], output: Path, kind: Any = TrainingArguments) -> TrainingArguments:
-    """For a run whose model ends up in `output`, and all that resuming needs in a folder inside it."""
-    if (output / "config.json").exists() and not (output / RESUME_FOLDER / RUN_FILE).exists():
-        raise FileExistsError(f"{output} already holds a model. Choose another output folder.")
+@dataclass
+class TrainingRun:
+    """The model ends up in `output`, and all that resuming needs in a folder inside it."""
+
+    recipe: Recipe
+    output: Path
+    args: TrainingArguments
+
+    def complete(
+        self,
+        trainer: ResumingTrainer,
+        data_digest: str,
+        export: Callable[[Path], None],
+        learn: Callable[[], Any] | None = None,
+    ) -> None:
+        """Train from where this same run stopped, and then have `export` write the model into the folder it is given.
+
+        `learn` takes the place of `trainer.train`. If the run has saved its model already, none of them is called.
+        """
+        if on_first_process(lambda: self._claim(trainer, data_digest)):
+            trainer.is_in_a_run = True
+            learn() if learn else trainer.train(resume_from_checkpoint=True)
+            on_first_process(lambda: save_model(self.output, export, self._saved(), self._record_saved))
+
+    def check_folder(self) -> None:
+        self._folder.refuse_unrecorded()
+        if not self._is_finished():
+            refuse_taken(self.output, MODEL_FILES, self._saved())
+
+    @property
+    def _folder(self) -> ResumeFolder:
+        return ResumeFolder(self.args)
+
+    def _saved(self) -> list[str]:
+        """The names in `output` that the recorded run has written."""
+        record = self._folder.record()
+        is_unlisted = record and (self.output / CONFIG_NAME).exists()
+        return record.get(SAVED, [CONFIG_NAME] if is_unlisted else [])
+
+    def _is_finished(self) -> bool:
+        saved = self._saved()
+        return bool(saved) and all((self.output / name).exists() for name in saved)
+
+    def _claim(self, trainer: ResumingTrainer, data_digest: str) -> bool:
+        """Whether there is work left. Another run's folder is refused."""
+        settings = {
+            f"{section}.{name}": value
+            for section, values in self.recipe.items()
+            for name, value in values.items()
+            if name not in _FREE_SETTINGS
+        } | trainer.describe_run(data_digest)
+        if self._folder.has_progress() or any((self.output / name).exists() for name in self._saved()):
+            self._folder.refuse_other(settings, self.output)
+        else:
+            self._folder.write_record(settings | {SAVED: []})
+        if finished := self._is_finished():
+            warnings.warn(f"This run has already finished, so {self.output} is left as it is.", stacklevel=2)
+        return not finished
+
+    def _record_saved(self, names: list[str]) -> None:
+        self._folder.write_record(self._folder.record() | {SAVED: names})
+
+
+@contextmanager
+def training_run(recipe: Recipe, output: Path, defaults: Mapping[str, Any] | None = None) -> Iterator[TrainingRun]:
+    """Holds `output`, having refused it if the run would harm anything there, and seeds the random numbers.
+
+    `defaults` are the training settings that hold unless the recipe says otherwise.
+    """
+    settings = {"use_cpu": not torch.accelerator.is_available(), **(defaults or {}), **recipe["training"]}
     every = settings.get("eval_steps", 500)
-    defaults = {
+    usual = {
         "eval_strategy": "steps",
         "eval_steps": every,
         "save_steps": every,
@@ -36,48 +115,10 @@ def training_arguments(settings: dict[str, Any], output: Path, kind: Any = Train
         "logging_steps": 50,
         "report_to": "tensorboard",
         "ddp_find_unused_parameters": False,
-        "dataloader_pin_memory": not settings.get("use_cpu", False),
+        "dataloader_pin_memory": not settings["use_cpu"],
     }
-    return kind(output_dir=str(output / RESUME_FOLDER), **defaults | settings)
-
-
-def last_whole_checkpoint(folder: str | Path) -> Path | None:
-    """A kill can leave the newest one half written. `Trainer` writes the state file last."""
-    steps = {}
-    for state in Path(folder).glob("checkpoint-*/trainer_state.json"):
-        try:
-            steps[json.loads(state.read_bytes())["global_step"]] = state.parent
-        except json.JSONDecodeError:
-            continue
-    return steps[max(steps)] if steps else None
-
-
-class ResumingTrainer(Trainer):
-    def train(self, resume_from_checkpoint: str | bool | None = None, **kwargs: Any) -> Any:
-        """With `resume_from_checkpoint=True`, go on from the last whole checkpoint, or start if there is none."""
-        if resume_from_checkpoint is True:
-            last = last_whole_checkpoint(self.args.output_dir)
-            resume_from_checkpoint = str(last) if last else None
-        return super().train(resume_from_checkpoint, **kwargs)
-
-
-def record_run(recipe: Recipe, data_digest: str, trainer: Trainer) -> None:
-    """Refuse to resume from checkpoints that other settings, or other data, led to."""
-    run = {
-        f"{section}.{name}": value
-        for section, settings in recipe.items()
-        for name, value in settings.items()
-        if name not in _FREE_SETTINGS
-    }
-    run |= {"the total batch size": trainer.get_total_train_batch_size(trainer.args), "the data": data_digest}
-    file = Path(trainer.args.output_dir) / RUN_FILE
-    if file.exists() and last_whole_checkpoint(file.parent):
-        before = json.loads(file.read_bytes())
-        if differing := sorted(name for name in run | before if run.get(name) != before.get(name)):
-            raise ValueError(
-                f"{file.parent} is from a run that differs in {', '.join(differing)}. "
-                "Delete it to start again, or choose another output folder."
-            )
-    elif trainer.args.should_save:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(json.dumps(run, indent=2), encoding="utf-8")
+    run = TrainingRun(recipe, output, TrainingArguments(output_dir=str(output / RESUME_FOLDER), **usual | settings))
+    with held_by_first_process(output):
+        on_first_process(run.check_folder)
+        set_seed(run.args.seed)
+        yield run

@@ -53,6 +53,7 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
     },
     "trainable_lemmatizer": {"model": _HEAD, "backoff": "lower"},
 }
+TAGGER_FILES = ("config.cfg", "meta.json", "tokenizer", "vocab", *_COMPONENTS)
 
 
 def _rewritten(doc: Doc, lower: bool, punctuation: bool) -> Doc:

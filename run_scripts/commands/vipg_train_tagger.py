@@ -18,7 +18,8 @@ def run(options: argparse.Namespace) -> None:
     from processors.corpora.caption_data import train_and_validation
     from processors.corpora.caption_tables import all_captions, sample_captions, select_captions
     from processors.tagger import load_tagger
-    from processors.training.tagger_training import agreement, train_tagger
+    from processors.training.model_folder import holding, refuse_taken, save_model
+    from processors.training.tagger_training import TAGGER_FILES, agreement, train_tagger
 
     leave_out = left_out_sentences(options)
     splits = train_and_validation(read_data(options), options.seed)
@@ -27,9 +28,11 @@ def run(options: argparse.Namespace) -> None:
         raise ValueError(f"{options.data} has no captions left to learn from, or none to validate on.")
     teacher = load_tagger(options.teacher)
     teacher.select_pipes(disable=[name for name in teacher.pipe_names if name == "ner"])
-    options.output.mkdir(parents=True, exist_ok=True)
-    student = train_tagger(teacher, sample_captions(train, options.sample, options.seed), options.epochs, options.seed)
-    student.to_disk(options.output)
+    with holding(options.output):
+        refuse_taken(options.output, TAGGER_FILES)
+        sample = sample_captions(train, options.sample, options.seed)
+        student = train_tagger(teacher, sample, options.epochs, options.seed)
+        save_model(options.output, student.to_disk)
 
     captions = all_captions(held_out)
     print(f"Agreement with the teacher on {len(captions):,} held-out captions, in per cent:")

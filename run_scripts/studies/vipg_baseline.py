@@ -82,14 +82,11 @@ def run(options: argparse.Namespace) -> None:
 
 def _train(options: argparse.Namespace) -> None:
     """Train a Transformer or BART on caption pairs, or as an autoencoder. The same command resumes a stopped run."""
-    import torch
-
     from modeling_vipg.studies.baselines.training import load_baseline_recipe, train_baseline
 
     flags = {"training.max_steps": options.max_steps, "training.seed": options.seed}
     changes = [f"{setting}={value}" for setting, value in flags.items() if value is not None]
     recipe = load_baseline_recipe(options.recipe, options.set + changes)
-    recipe["training"].setdefault("use_cpu", not torch.accelerator.is_available())
     trainer = train_baseline(recipe, read_data(options), options.output, left_out_sentences(options))
     if trainer.is_world_process_zero():
         print(f"Trained on {len(trainer.train_dataset):,} pairs. The model is in {options.output}.", file=sys.stderr)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from transformers import pipeline
 
@@ -39,13 +39,15 @@ def test_left_out_sentences_reach_neither_the_rows_nor_the_vocabulary(vipg, trai
     assert [word for word in ("sleeps", "cushion", "knife") if word in vocabulary] == ["sleeps"]
 
 
+@pytest.mark.filterwarnings("always")
 def test_a_run_with_other_settings_or_data_does_not_resume(vipg, train_arguments, tmp_path):
     command = [*train_arguments, "--output", tmp_path]
     vipg(*command)
     weights = (tmp_path / "model.safetensors").read_bytes()
     status, _, error = vipg(*command, "--captions", "one")
     assert status == 1 and "differs in data.captions, the data" in error
-    assert vipg(*command)[0] == 0
+    status, _, error = vipg(*command)
+    assert status == 0 and "already finished" in error
     assert (tmp_path / "model.safetensors").read_bytes() == weights
 
 
@@ -72,6 +74,18 @@ def test_a_tagger_is_trained_and_its_agreement_reported(vipg, coco_file, tmp_pat
     assert status == 0, error
     assert "2 held-out captions" in report and "lower-cased" in report
     assert load_tagger(tmp_path).pipe_names == load_tagger(teacher).pipe_names
+    status, _, error = vipg("train-tagger", "--data", coco_file, "--teacher", teacher, "--output", tmp_path)
+    assert status == 1 and "has its own config.cfg, meta.json" in error
+
+
+def test_resuming_notices_other_weights_under_the_backbones_name(vipg, train_arguments, backbone, tmp_path):
+    changed = shutil.copytree(backbone, tmp_path / "backbone")
+    command = [*train_arguments, "--output", tmp_path / "run", "--set", f"processor.image_backbone={changed}"]
+    assert vipg(*command, "--max-steps", 1)[0] == 0
+    weights = load_file(changed / "model.safetensors")
+    save_file({name: values + 1 for name, values in weights.items()}, changed / "model.safetensors", {"format": "pt"})
+    status, _, error = vipg(*command, "--max-steps", 1)
+    assert status == 1 and "differs in the image backbone" in error
 
 
 def test_a_facts_model_learns_from_captions_with_and_without_photos(vipg, train_arguments, photos, tmp_path):

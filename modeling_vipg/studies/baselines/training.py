@@ -8,25 +8,19 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from accelerate.utils import broadcast_object_list
 from datasets import Dataset, DatasetDict
 from tokenizers.processors import TemplateProcessing
-from transformers import (
-    DataCollatorForSeq2Seq,
-    MarianConfig,
-    MarianMTModel,
-    Seq2SeqTrainer,
-    Seq2SeqTrainingArguments,
-    set_seed,
-)
+from transformers import DataCollatorForSeq2Seq, MarianConfig, MarianMTModel, set_seed
 
 from modeling_vipg.studies.baselines.caption_pairs import TARGETS, training_pairs
 from modeling_vipg.studies.baselines.generation import load_seq2seq
 from processors.corpora.caption_data import train_and_validation
 from processors.corpora.caption_tables import select_captions
 from processors.sequences.vocabulary import train_vocabulary
+from processors.training.processes import on_first_process
 from processors.training.recipes import Recipe, read_recipe
-from processors.training.runs import TRAINING_SETTINGS, last_whole_checkpoint, record_run, training_arguments
+from processors.training.resuming_trainer import ResumingTrainer
+from processors.training.runs import TRAINING_SETTINGS, training_run
 
 RECIPES = Path(__file__).parent / "recipes"
 # Where a baseline's run differs from those of our own models.
@@ -54,47 +48,51 @@ def load_baseline_recipe(name: str, changes: Iterable[str] = ()) -> Recipe:
     return recipe
 
 
-def train_baseline(recipe: Recipe, data: DatasetDict, output: Path, leave_out: Sequence[str] = ()) -> Seq2SeqTrainer:
+def train_baseline(recipe: Recipe, data: DatasetDict, output: Path, leave_out: Sequence[str] = ()) -> ResumingTrainer:
     """The checkpoint with the lowest validation loss ends up in `output`."""
-    args = training_arguments(_TRAINING_DEFAULTS | recipe["training"], output, Seq2SeqTrainingArguments)
+    with training_run(recipe, output, _TRAINING_DEFAULTS) as run:
+        train, validation = _choose_pairs(recipe["data"], data, leave_out, run.args.seed)
+        set_seed(run.args.seed)
+        if "pretrained" in recipe["model"]:
+            tokenizer, model = load_seq2seq(recipe["model"]["pretrained"])
+        else:
+            tokenizer, model = _vanilla_transformer(recipe["model"], [text for text, _ in train])
+        trainer = ResumingTrainer(
+            model,
+            run.args,
+            data_collator=DataCollatorForSeq2Seq(tokenizer, model),
+            train_dataset=_encoded(train, tokenizer, recipe["data"]["max_tokens"]),
+            eval_dataset=_encoded(validation, tokenizer, recipe["data"]["max_tokens"]),
+            processing_class=tokenizer,
+        )
+
+        def export(folder: Path) -> None:  # `Trainer.save_model` would add a pickle of its arguments.
+            model.save_pretrained(folder)
+            tokenizer.save_pretrained(folder)
+
+        run.complete(trainer, hashlib.sha256(json.dumps([train, validation]).encode()).hexdigest(), export)
+    return trainer
+
+
+def _choose_pairs(
+    settings: dict[str, Any], data: DatasetDict, leave_out: Sequence[str], seed: int
+) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
     train, validation = (
-        training_pairs(select_captions(split, leave_out)["captions"], recipe["data"]["target"])
-        for split in train_and_validation(data, args.seed)
+        training_pairs(select_captions(split, leave_out)["captions"], settings["target"])
+        for split in train_and_validation(data, seed)
     )
     if not train or not validation:
         raise ValueError(
             f"No {'validation' if train else 'training'} image has enough captions. "
             "Caption pairs need two different ones, and an autoencoder one."
         )
-    validation = random.Random(0).sample(validation, min(len(validation), recipe["data"]["validation_pairs"]))
-
-    set_seed(args.seed)
-    if "pretrained" in recipe["model"]:
-        tokenizer, model = load_seq2seq(recipe["model"]["pretrained"])
-    else:
-        tokenizer, model = _vanilla_transformer(recipe["model"], [text for text, _ in train], args.process_index)
-    trainer = Seq2SeqTrainer(
-        model,
-        args,
-        data_collator=DataCollatorForSeq2Seq(tokenizer, model),
-        train_dataset=_encoded(train, tokenizer, recipe["data"]["max_tokens"]),
-        eval_dataset=_encoded(validation, tokenizer, recipe["data"]["max_tokens"]),
-        processing_class=tokenizer,
-    )
-    record_run(recipe, hashlib.sha256(json.dumps([train, validation]).encode()).hexdigest(), trainer)
-    last = last_whole_checkpoint(args.output_dir)
-    trainer.train(resume_from_checkpoint=str(last) if last else None)
-    if args.should_save:  # `Trainer.save_model` would add a pickle of its arguments.
-        model.save_pretrained(output)
-        tokenizer.save_pretrained(output)
-    return trainer
+    return train, random.Random(0).sample(validation, min(len(validation), settings["validation_pairs"]))
 
 
-def _vanilla_transformer(settings: dict[str, Any], captions: list[str], process: int) -> tuple[Any, Any]:
+def _vanilla_transformer(settings: dict[str, Any], captions: list[str]) -> tuple[Any, Any]:
     """Marian is the library's name for it: sinusoidal positions, and a norm after each block."""
     config = MarianConfig(**{"activation_function": "relu", "scale_embedding": True} | settings)
-    learnt = train_vocabulary(dict.fromkeys(captions), config.vocab_size) if process == 0 else None
-    [tokenizer] = broadcast_object_list([learnt])
+    tokenizer = on_first_process(lambda: train_vocabulary(dict.fromkeys(captions), config.vocab_size))
     end = (tokenizer.eos_token, tokenizer.eos_token_id)
     tokenizer.backend_tokenizer.post_processor = TemplateProcessing(f"$A {end[0]}", special_tokens=[end])
     config.vocab_size = config.decoder_vocab_size = len(tokenizer)
