@@ -11,25 +11,28 @@ from typing import Any
 from tqdm import tqdm
 
 from processors.datafiles import DataFile, Row, Texts, open_data
+from processors.datafiles.drafts import check_output
 from processors.datafiles.layouts import LAYOUTS
 from processors.datafiles.origins import Pipe
-from processors.datafiles.rows import OUTSIDE_SPLITS, Results, SingleFile
+from processors.datafiles.rows import Results, SingleFile
+from processors.datafiles.splits import OUTSIDE_SPLITS
+from processors.datafiles.watching import InputWatch
 from processors.datafiles.writing import OUTPUT_FORMATS, WriteOptions, Writer
-from run_scripts.options.command_line import positive, run_alone
+from run_scripts.options.command_line import output_path, positive, run_alone
 from run_scripts.options.files import add_file_options, format_name, read_options
 from run_scripts.options.loading import load_pipeline
 from run_scripts.options.paraphrasing import add_pipeline_options, call_options
 from run_scripts.running.blocks import BLOCK_ROWS, reworded_rows, row_blocks
 from run_scripts.running.outcomes import Outcomes
 from run_scripts.running.processes import Processes
-from run_scripts.running.resuming import Journal, check_output, resumable
+from run_scripts.running.resuming import Journal, resumable
 from run_scripts.running.run_settings import run_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT")
     parser.add_argument("--input", metavar="PATH", help="a file, a folder, or a glob in quotes (default: a pipe)")
-    parser.add_argument("--output", type=_output, metavar="PATH", help="a file or a new folder (default: a pipe)")
+    parser.add_argument("--output", type=output_path, metavar="PATH", help="a file or a new folder (default: a pipe)")
     add_pipeline_options(parser)
     add_file_options(parser)
     group = parser.add_argument_group("writing the output")
@@ -52,10 +55,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _output(text: str) -> Path | None:
-    return None if text == "-" else Path(text)
-
-
 def run(options: argparse.Namespace, load: Callable[[str, str | None], Any] | None = None) -> None:
     """`load` makes the pipeline from `--model` and `--device`."""
     settings = call_options(options)
@@ -73,18 +72,21 @@ def run(options: argparse.Namespace, load: Callable[[str, str | None], Any] | No
 def _lead(
     options: argparse.Namespace, processes: Processes, pipeline: Callable[[], Any], settings: dict[str, Any]
 ) -> None:
+    watch = InputWatch([options.lexicon, options.input])
     source = _open_input(options)
+    watch.add(source.files())
     writer = Writer(source, options.output, WriteOptions(options.n, options.layout, options.output_format))
     if options.output:
-        _protect_input(source, options.output)
-        check_output(options.output, writer.is_folder)
-    total = _look_over(source, writer, options)
+        _check_place(source, options.output)
+        check_output(options.output, watch.files, writer.is_folder)
+    with watch:
+        total = _look_over(source, writer, options)
     paraphrase, outcomes = pipeline(), Outcomes()
     reword = partial(_reword, paraphrase, settings)
 
     def write(target: Path | None, journal: Journal | None) -> None:
         hidden = True if options.texts or (target is None and sys.stdout.isatty()) else None
-        with tqdm(total=total, unit=" rows", leave=False, disable=hidden) as progress:
+        with watch, tqdm(total=total, unit=" rows", leave=False, disable=hidden) as progress:
 
             def observe(row: Row, found: list[Results]) -> None:
                 _check_strictly(row, options)
@@ -92,7 +94,7 @@ def _lead(
                 progress.update()
 
             blocks = row_blocks(source.rows(), options.block_size)
-            writer.write(reworded_rows(blocks, reword, processes, journal), target, observe)
+            writer.write(reworded_rows(blocks, reword, processes, journal, watch), target, observe)
 
     if options.output:
         identity = run_settings(source, str(paraphrase.model.name_or_path), options)
@@ -118,14 +120,12 @@ def _open_input(options: argparse.Namespace) -> DataFile:
     return open_data("-" if options.input is None else options.input, read_options(options))
 
 
-def _protect_input(source: DataFile, output: Path) -> None:
-    if (folder := Path(source.name)).is_dir() and not isinstance(source, Texts | SingleFile):
-        if output.resolve().is_relative_to(folder.resolve()):
-            raise ValueError(f"--output must be outside the input folder, {folder}.")
-    elif output.is_file():
-        for origin in source.origins():
-            if origin.path.exists() and output.samefile(origin.path):
-                raise ValueError(f"--output would overwrite the input, {origin.name}.")
+def _check_place(source: DataFile, output: Path) -> None:
+    is_folder = (folder := Path(source.name)).is_dir() and not isinstance(source, Texts | SingleFile)
+    if is_folder and output.resolve().is_relative_to(folder.resolve()):
+        raise ValueError(f"--output must be outside the input folder, {folder}.")
+    if output.exists() and not output.is_file() and not output.is_dir():
+        raise OSError(f"Cannot write {output}: it is not a regular file.")
 
 
 def _look_over(source: DataFile, writer: Writer, options: argparse.Namespace) -> int | None:
@@ -136,11 +136,12 @@ def _look_over(source: DataFile, writer: Writer, options: argparse.Namespace) ->
         _check_strictly(row, options)
         writer.check(row)
         total, has_column = total + 1, has_column or row.key is not None
-        has_work = has_work or not row.skipped.endswith(OUTSIDE_SPLITS)
+        has_work = has_work or OUTSIDE_SPLITS not in row.skipped
         first_fault, first_skipped = first_fault or row.fault, first_skipped or row.skipped
     if first_fault and not has_column:
         raise ValueError(f"No row has a text. {first_fault}")
-    if total and not has_work:
+    # A stream's training rows may still be to come.
+    if total and not has_work and not (is_stream and total == options.block_size):
         raise ValueError(f"{source.name} has nothing to reword, as {first_skipped}. Name it there, or give all.")
     return None if is_stream else total
 

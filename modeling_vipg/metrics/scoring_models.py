@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import torch
 from tqdm.auto import tqdm
 from transformers import AutoTokenizer, logging
+
+from processors.datafiles.watching import file_stamp
 
 Pair = tuple[str, str]  # An output, and its source.
 Device = str | torch.device
@@ -14,9 +17,14 @@ Device = str | torch.device
 BATCH_SIZE = 16
 
 
-@lru_cache(maxsize=1)
 def load_scorer(auto_class: Any, model: str, device: str, **settings: Any) -> tuple[Any, Any]:
     """A tokenizer that pads on the right, and its model. The last one is kept, as training scores many times."""
+    return _load(auto_class, model, device, tuple(map(file_stamp, sorted(Path(model).glob("*")))), **settings)
+
+
+@lru_cache(maxsize=1)
+def _load(auto_class: Any, model: str, device: str, stamps: tuple[Any, ...], **settings: Any) -> tuple[Any, Any]:
+    """`stamps` tells a folder from what it held before it was saved over."""
     # Layers that a metric doesn't read are never loaded, which the library would report at length.
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()

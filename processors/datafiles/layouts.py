@@ -4,6 +4,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
+from processors.datafiles.derived import added_fields, listed_fields
 from processors.datafiles.rows import Caption, Results, Row, changed, unchanged
 
 LAYOUTS = ("columns", "rows", "list")
@@ -42,7 +43,7 @@ class Layout:
             return [self._columns(row, kept)]
         if row.key is None:
             return [{}]
-        return _rows(row, row.key, kept) if self.name == "rows" else [_list(row, row.key, kept)]
+        return _rows(row, kept) if self.name == "rows" else [_list(row, row.key, kept)]
 
     def _columns(self, row: Row, kept: list[Results]) -> dict[str, Any]:
         columns: dict[str, Any] = {}
@@ -66,18 +67,21 @@ def _results(row: Row, found: list[Results]) -> Results | list[Results]:
     return found[0] if found else passed_through(row)
 
 
-def _rows(row: Row, key: str, kept: list[Results]) -> list[dict[str, Any]]:
+def _rows(row: Row, kept: list[Results]) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = [{}]
     for rank in range(max(map(len, kept), default=0)):
-        results = [results[rank] for results in kept if rank < len(results)]
-        texts = [result["generated_text"] for result in results]
-        spans = {"spans": results[0]["spans"]} if "spans" in results[0] else {}
-        rows.append({key: texts if isinstance(row.cell, list) else texts[0], **spans})
+        if isinstance(row.cell, list):
+            texts = [(at, results[rank]["generated_text"]) for at, results in enumerate(kept) if rank < len(results)]
+            rows.append(listed_fields(row, texts))
+        else:
+            rows.append(added_fields(row, kept[0][rank]))
     return rows
 
 
 def _list(row: Row, key: str, kept: list[Results]) -> dict[str, Any]:
-    if not isinstance(row.cell, str | list):
+    added = [(at, result["generated_text"]) for at, results in enumerate(kept) for result in results]
+    if isinstance(row.cell, str):
+        return {key: [row.cell, *(text for _, text in added)]}
+    if not isinstance(row.cell, list):
         return {}
-    originals = row.cell if isinstance(row.cell, list) else [row.cell]
-    return {key: originals + [result["generated_text"] for results in kept for result in results]}
+    return listed_fields(row, [*enumerate(row.cell), *added]) if added else {key: row.cell}

@@ -52,7 +52,7 @@ def open_data(name: str | Path, options: ReadOptions | None = None) -> DataFile:
     if not path.exists():
         if not glob.has_magic(str(name)):
             raise FileNotFoundError(f"The input {name} does not exist.")
-        return open_glob(str(name), open_file)
+        return open_glob(str(name), options, open_file)
     if not path.is_dir():
         return _open_file(Pipe(path.open("rb"), str(name), options.encoding), options)
     if (path / "Sentences").is_dir() or options.format == "entities":
@@ -63,7 +63,7 @@ def open_data(name: str | Path, options: ReadOptions | None = None) -> DataFile:
         from processors.datafiles.formats.arrow_files import SavedDataset
 
         return SavedDataset(path, options)
-    return open_folder(path, SUFFIXES, open_file, open_text)
+    return open_folder(path, options, SUFFIXES, open_file, open_text)
 
 
 def _open_file(origin: Origin, options: ReadOptions) -> DataFile:
@@ -111,7 +111,7 @@ def _format_of(origin: Origin, options: ReadOptions) -> str:
 
 
 def _opening(origin: Origin) -> str:
-    return "".join(line[:100] for line in islice(filter(str.strip, origin.lines()), 3))
+    return "".join(line[:100] for line in islice(filter(str.strip, origin.starts()), 3))
 
 
 def _is_object(line: str) -> bool:
@@ -123,7 +123,7 @@ def _is_object(line: str) -> bool:
 
 def _open_json(origin: Origin, options: ReadOptions) -> DataFile:
     """JSON Lines, ODVG's among them, are often published as .json."""
-    first = list(islice(filter(str.strip, origin.lines()), 2))
+    first = list(islice(filter(str.strip, origin.lines(limit=None)), 2))
     if not first or (len(first) == 2 and first[0].lstrip()[0] == "{" and any(map(_is_object, first))):
         return _open_json_lines(origin, options)
     is_one_line = len(first) == 1

@@ -7,12 +7,16 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
 BYTE_ORDER_MARK = "\ufeff"
 HEAD_LINES = 100
+HEAD_CHARACTERS = 2_000_000
+# A line may hold a photo as Base64.
+MAX_LINE_CHARACTERS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -44,23 +48,37 @@ class Origin:
         with self.open() as file:
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
-    def lines(self) -> Iterator[str]:
-        """Each line with its line break, and without a byte-order mark."""
-        return (line.removeprefix(BYTE_ORDER_MARK) for line in self._decoded() if line != BYTE_ORDER_MARK)
+    def lines(self, limit: int | None = MAX_LINE_CHARACTERS) -> Iterator[str]:
+        """Each line with its line break, and without a byte-order mark. One over the limit is never read whole."""
+        for number, line in enumerate(self._decoded(-1 if limit is None else limit + 1), 1):
+            if limit is not None and len(line) > limit:
+                raise ValueError(f"{self.name}, line {number}: the line is longer than {limit:,} characters.")
+            if line != BYTE_ORDER_MARK:
+                yield line.removeprefix(BYTE_ORDER_MARK)
+
+    def starts(self) -> Iterator[str]:
+        """The lines as far as `HEAD_CHARACTERS`, where the last is cut short."""
+        left = HEAD_CHARACTERS
+        for line in self._decoded(left):
+            if line != BYTE_ORDER_MARK:
+                yield line.removeprefix(BYTE_ORDER_MARK)[:left]
+            if (left := left - len(line)) <= 0:
+                return
 
     def head(self) -> list[str]:
-        return list(islice(self.lines(), HEAD_LINES))
+        """Enough of the start to tell its format by."""
+        return list(islice(self.starts(), HEAD_LINES))
 
     def style(self) -> TextStyle:
-        first = next(self._decoded(), "")
+        first = next(self._decoded(MAX_LINE_CHARACTERS), "")
         return TextStyle(self.encoding, first[len(first.rstrip("\r\n")) :] or "\n", first.startswith(BYTE_ORDER_MARK))
 
-    def _decoded(self) -> Iterator[str]:
+    def _decoded(self, most: int) -> Iterator[str]:
         cause = f"not {self.encoding.upper()} text. Name its encoding with --encoding, such as cp1252 or utf-16."
         number = 0
         with io.TextIOWrapper(self.open(), self.encoding, newline="") as file:
             try:
-                for number, line in enumerate(file, 1):
+                for number, line in enumerate(iter(partial(file.readline, most), ""), 1):
                     if number == 1 and "\0" in line:
                         raise ValueError(f"{self.name}: it holds NUL bytes, so it is {cause}")
                     yield line

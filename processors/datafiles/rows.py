@@ -4,20 +4,23 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple
 
-from processors.datafiles.origins import Origin
+from processors.datafiles.messages import shortened
+from processors.datafiles.origins import Origin, Pipe
+from processors.datafiles.ranges import RANGES_KEYS, is_offset, ranges_in, spans_to_place
+from processors.datafiles.splits import outside_splits, split_in_fields
 
 TEXT_COLUMNS = ("caption", "captions", "text", "title", "comment")
 MAX_CAPTION_CHARACTERS = 20_000
 MAX_CAPTIONS = 1_000
 MAX_SPANS = 1_000
-OUTSIDE_SPLITS = "split is not among --splits"
+MAX_COLUMNS = 20_000
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each is the flag of the same name. `splits` may hold "all"."""
+    """Each is the flag of the same name. `splits` may hold "all", and is by default the training ones."""
 
     format: str | None = None
     column: str | None = None
@@ -46,6 +49,7 @@ class Row:
     original: Any = None  # Whatever the format needs to write the row back as it was.
     size: int = 0  # About how many bytes it takes, in formats whose rows may hold images.
     part: int = 0  # Which file or split it is from, where there are several.
+    opaque: frozenset[str] = frozenset()  # Fields whose type holds no text, and that may be slow to decode.
 
     @property
     def texts(self) -> list[str]:
@@ -56,10 +60,15 @@ class Row:
         return None if self.key is None else self.fields[self.key]
 
     def as_bad(self, cause: str) -> "Row":
-        return replace(self, captions=[], fault=f"{self.place}: {cause}")
+        return replace(self, captions=[], fault=f"{self.place}: {shortened(cause)}")
 
     def as_skipped(self, reason: str) -> "Row":
         return replace(self, captions=[], fault="", skipped=reason)
+
+    def within(self, splits: Sequence[str] | None, split: str = "") -> "Row":
+        """The row, skipped if the split that its own fields name, or else `split`, is not among `splits`."""
+        split = split_in_fields(self.fields) or split
+        return self.as_skipped(reason) if split and (reason := outside_splits(split, splits)) else self
 
     def holding(self, captions: list[Caption]) -> "Row":
         """The row with these captions, or as a bad row if one is over a limit or has a span outside it."""
@@ -97,8 +106,15 @@ class DataFile(ABC):
     def origins(self) -> Iterable[Origin]:
         """The files that the rows are read from."""
 
+    def files(self) -> Iterator[Path]:
+        return (origin.path for origin in self.origins() if not isinstance(origin, Pipe))
+
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for row in self.rows() for name in row.fields))
+        names: dict[str, None] = {}
+        for row in self.rows():
+            names |= dict.fromkeys(row.fields)
+            check_width(len(names), row.place)
+        return list(names)
 
 
 class SingleFile(DataFile):
@@ -121,6 +137,11 @@ class Annotated(ABC):
     def refusal(self, row: Row, result: dict[str, Any]) -> str:
         """Why the format can't hold this paraphrase, if it can't."""
         return ""
+
+
+def check_width(columns: int, place: str) -> None:
+    if columns > MAX_COLUMNS:
+        raise ValueError(f"{place}: the table has more than {MAX_COLUMNS:,} columns. Keep only those that you need.")
 
 
 def choose_column(columns: Sequence[str], chosen: str | None) -> str:
@@ -147,7 +168,7 @@ def with_cell(row: Row) -> Row:
     if not isinstance(spans, list | dict):  # An empty cell, or a column that only shares the name.
         spans = None
     if isinstance(cell, str):
-        return row.holding([Caption(cell, spans)])
+        return _with_ranges(row, cell, spans) if _has_ranges(row) else row.holding([Caption(cell, spans)])
     if not isinstance(cell, list) or not all(text is None or isinstance(text, str) for text in cell):
         return row.as_bad(f"{row.key} is {'null' if cell is None else 'not a string or a list of strings'}.")
     if spans:
@@ -155,14 +176,18 @@ def with_cell(row: Row) -> Row:
     return row.holding([Caption(text or "") for text in cell])
 
 
-def outside_splits(split: str, chosen: Sequence[str]) -> str:
-    """Why a row of this split is left alone, if it is."""
-    return "" if {split.strip().lower(), "all"} & {name.lower() for name in chosen} else f"the {split} {OUTSIDE_SPLITS}"
+def _has_ranges(row: Row) -> bool:
+    return any(key in row.fields and row.fields[key] for key in RANGES_KEYS)
 
 
-def is_offset(value: Any) -> TypeGuard[float]:
-    """A whole number, which may have become 5.0 on its way through a data frame."""
-    return type(value) is int or (type(value) is float and value.is_integer())
+def _with_ranges(row: Row, text: str, spans: Any) -> Row:
+    """A flat row may point into its caption as MDETR's entries do."""
+    if spans:
+        return row.as_bad(f"it has both spans and {RANGES_KEYS[0]}. Keep one of them.")
+    try:
+        return row.holding([Caption(text, spans_to_place(ranges_in([row.fields]), text))])
+    except ValueError as error:
+        return row.as_bad(str(error))
 
 
 def _fault_in(caption: Caption) -> str:

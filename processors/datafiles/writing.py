@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles.formats.delimited import Delimited
-from processors.datafiles.formats.delimited_writer import formula_refusal, write_delimited
+from processors.datafiles.formats.delimited_writer import write_delimited
 from processors.datafiles.formats.folders import Parts, copy_file
 from processors.datafiles.formats.line_writers import write_json_lines, write_json_list, write_text
 from processors.datafiles.layouts import RESULTS, Layout
@@ -119,7 +119,7 @@ class Writer:
     def _refusal(self, row: Row, result: dict[str, Any]) -> str:
         if isinstance(self.source, Annotated) and self._is_annotated:
             return self.source.refusal(row, result)
-        return formula_refusal(result["generated_text"]) if self.format in ("csv", "tsv") else ""
+        return ""
 
     def _part(self, source: Parts, path: Path) -> "Writer":
         return Writer(source.open_part(path), self._mirrored_name(source, path), self.options)
@@ -141,8 +141,13 @@ class Writer:
         part, group = next(groups, (None, []))
         for index, path in enumerate(source.paths):
             # A file with no rows has no group.
-            self._part(source, path).write(
-                group if part == index else [], place(self._mirrored_name(source, path)), observe
-            )
+            its_rows: Iterable[Reworded] = group if part == index else []
+            writer, to = self._part(source, path), place(self._mirrored_name(source, path))
+            if source.skipped.get(path) and writer.format == writer.source.format == "txt":
+                copy_file(path, to)
+                for row, found in its_rows:
+                    observe(row, found)
+            else:
+                writer.write(its_rows, to, observe)
             if part == index:
                 part, group = next(groups, (None, []))

@@ -9,6 +9,7 @@ from dataclasses import astuple, dataclass, fields
 from functools import cache
 from pathlib import Path
 
+from processors.datafiles.drafts import whole_output
 from processors.text.files import read_lines
 
 FORMAT_VERSION = 1
@@ -96,7 +97,7 @@ class Lexicon:
         )
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        with open(path, "w", encoding="utf-8", newline="") as file:
+        with whole_output(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             file.write(f"# lexicon format {FORMAT_VERSION}\n")
             csv.writer(file, delimiter="\t", lineterminator="\n").writerows([COLUMNS, *map(astuple, self.entries)])
 

@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles import open_data
+from processors.datafiles.drafts import check_output
+from processors.datafiles.messages import printable
+from processors.datafiles.watching import InputWatch
 from processors.lexicon.table import EQUIVALENT, RELATIONS, Lexicon, everyday_lexicon
 from processors.lexicon.wordnet import WordNet
 from processors.text.words import comparison_key
@@ -15,7 +18,6 @@ from run_scripts.options.command_line import positive
 from run_scripts.options.extraction import is_first_process, load_extractor
 from run_scripts.options.files import read_options
 from run_scripts.options.training_data import left_out_sentences
-from run_scripts.running.cluster_files import check_target
 from run_scripts.running.image_rows import gather_images
 from run_scripts.vgp_extract import add_extraction_options, extract_images
 
@@ -38,8 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     if not is_first_process():
         return
+    watch = InputWatch([options.input, *options.leave_out])
     data = open_data(options.input, read_options(options))
-    check_target(options.output, data)
+    watch.add(data.files())
+    check_output(options.output, watch.files)
     wordnet = WordNet(options.wordnet) if options.wordnet else None
     left_out = frozenset(map(comparison_key, left_out_sentences(options)))
 
@@ -48,7 +52,8 @@ def run(options: argparse.Namespace) -> None:
     extract = load_extractor(options.model, options.device)
 
     def images() -> Iterator[Any]:
-        for result in extract_images(extract, gather_images(data, options.image_column), options, left_out):
+        gathered = watch.over(gather_images(data, options.image_column))
+        for result in extract_images(extract, gathered, options, left_out):
             yield [cluster["phrases"] for cluster in result.clusters]
 
     lexicon = mine_lexicon(images(), extract.processor.vectors, wordnet, options.min_count)
@@ -65,6 +70,6 @@ def _warn_of_withdrawals(lexicon: Lexicon) -> None:
     if pairs := [f"{e.first}/{e.second}" for e in others if everyday_lexicon().same(e.first, e.second, e.kind)]:
         print(
             f"warning: these are not marked equivalent, so with this file the default paraphraser stops swapping them: "
-            f"{', '.join(pairs)}. Delete their rows to keep the swaps.",
+            f"{printable(', '.join(pairs))}. Delete their rows to keep the swaps.",
             file=sys.stderr,
         )

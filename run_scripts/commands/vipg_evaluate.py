@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from processors.datafiles.drafts import write_whole
+from processors.datafiles.messages import printable
 from run_scripts.options.command_line import add_device, positive
 from run_scripts.options.loading import hub_failure, load_pipeline
 from run_scripts.running.compared_outputs import (
@@ -57,6 +59,8 @@ def run(options: argparse.Namespace) -> None:
     systems = {name: read_outputs(Path(file), sources, options.sources) for name, file in files.items()}
     for destination in (options.report, options.cache):
         check_destination(destination, [options.sources, *files.values()])
+    if options.report and options.cache and options.report.resolve() == options.cache.resolve():
+        raise ValueError("--report and --cache must be different files.")
 
     from tqdm.auto import tqdm
     from transformers.utils import logging
@@ -72,7 +76,7 @@ def run(options: argparse.Namespace) -> None:
         print(f"Scoring {pairs:,} outputs for {', '.join(scorers)} is slow. --sample N is quicker.", file=sys.stderr)
     for name, model in models.items():
         stream = load_pipeline(model, options.device)(text for text in sources)
-        progress = tqdm(stream, name, len(sources), leave=False, disable=None)
+        progress = tqdm(stream, printable(name), len(sources), leave=False, disable=None)
         systems[name] = [results[0]["generated_text"] for results in progress]
 
     computed = list(dict.fromkeys([*metrics, *(REPORT_METRICS if options.report else ())]))
@@ -81,7 +85,7 @@ def run(options: argparse.Namespace) -> None:
     print(_as_json(cards, metrics) if options.json else _as_text(cards, metrics))
     if options.report:
         page = render_report(cards, options.sources.name, scorers)
-        options.report.write_text(page, encoding="utf-8", errors="xmlcharrefreplace")
+        write_whole(options.report, page, errors="xmlcharrefreplace")
 
 
 def _chosen_metrics(listed: str | None) -> list[str]:

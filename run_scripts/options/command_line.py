@@ -6,6 +6,15 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from processors.datafiles.messages import printable
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
 
 
 def positive(text: str) -> int:
@@ -18,6 +27,11 @@ def positive_list(text: str) -> list[int]:
     return [positive(part.strip()) for part in text.split(",")]
 
 
+def output_path(text: str) -> Path | None:
+    """`None` stands for standard output."""
+    return None if text == "-" else Path(text)
+
+
 def add_device(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
     parser.add_argument("--device", help="such as cpu, cuda or mps (default: an accelerator, if there is one)")
 
@@ -27,7 +41,7 @@ def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None
     options = parser.parse_args(arguments)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *_, **__: print(f"warning: {printable(message)}", file=sys.stderr)
             options.run(options)
             sys.stdout.flush()
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
@@ -35,7 +49,7 @@ def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None
         return 141
     except (OSError, ValueError) as error:
         is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
-        print(f"{parser.prog}: error: {f'The disk is full: {error}' if is_full else error}", file=sys.stderr)
+        print(f"{parser.prog}: error: {'The disk is full: ' if is_full else ''}{printable(error)}", file=sys.stderr)
         try:
             sys.stdout.flush()
         except OSError:
@@ -53,7 +67,7 @@ def run_alone(
     run: Callable[[argparse.Namespace], None],
 ) -> int:
     """One command as a program of its own, as `accelerate launch -m run_scripts.<name>` starts it."""
-    parser = argparse.ArgumentParser(prog=name, description=description, allow_abbrev=False)
+    parser = Parser(prog=name, description=description, allow_abbrev=False)
     add_arguments(parser)
     parser.set_defaults(run=run)
     return run_command(parser, None)

@@ -19,8 +19,7 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         "--splits",
         type=lambda text: [name.strip() for name in text.split(",")],
         metavar="A,B",
-        help="the splits to work on, or all (for Karpathy and Entities, `vgp extract` reads all unless told, and "
-        "other commands the training splits)",
+        help="the splits to work on, or all (default: the training ones, wherever the input has splits)",
     )
 
 

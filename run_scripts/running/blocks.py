@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from processors.datafiles.derived import derived_fields
 from processors.datafiles.rows import Caption, Results, Reworded, Row
+from processors.datafiles.watching import InputWatch
+from processors.results.digests import digest
 from run_scripts.running.processes import Processes
 from run_scripts.running.resuming import Journal
 
@@ -31,16 +34,24 @@ def reworded_rows(
     reword: Callable[[list[Any]], list[Results]],
     processes: Processes,
     journal: Journal | None,
+    watch: InputWatch,
 ) -> Iterator[Reworded]:
     for saved, block in zip(journal.saved() if journal else [], blocks, strict=False):
-        yield from _paired(block, saved)
+        if saved["inputs"] != digest(_inputs(block)):
+            raise ValueError(f"{block[0].place}: the input changed during the last run. Start again with --restart.")
+        yield from _paired(block, saved["results"])
     while some := list(islice(blocks, processes.count)):
-        inputs = [[_as_input(caption) for row in block for caption in row.captions] for block in some]
+        inputs = list(map(_inputs, some))
         found = processes.share(reword, inputs)
+        watch.check()
         if journal:
-            journal.add(found)
+            journal.add([{"inputs": digest(one), "results": each} for one, each in zip(inputs, found, strict=True)])
         for block, results in zip(some, found, strict=True):
             yield from _paired(block, results)
+
+
+def _inputs(block: list[Row]) -> list[Any]:
+    return [_as_input(caption) for row in block for caption in row.captions]
 
 
 def _as_input(caption: Caption) -> Any:
@@ -54,8 +65,6 @@ def _as_input(caption: Caption) -> Any:
 
 
 def _paired(block: list[Row], found: list[Results]) -> Iterator[Reworded]:
-    if len(found) != sum(len(row.captions) for row in block):
-        raise ValueError(f"{block[0].place}: the input changed during the run. Start again with --restart.")
     remaining = iter(found)
     for row in block:
         yield row, [[_with_payloads(result, caption) for result in next(remaining)] for caption in row.captions]
@@ -64,4 +73,11 @@ def _paired(block: list[Row], found: list[Results]) -> Iterator[Reworded]:
 def _with_payloads(result: dict[str, Any], caption: Caption) -> dict[str, Any]:
     if caption.spans is None:
         return result
-    return result | {"spans": [old | new for old, new in zip(caption.spans, result.get("spans", []), strict=True)]}
+    spans = []
+    for old, new in zip(caption.spans, result.get("spans", []), strict=True):
+        was, now = (
+            caption.text[int(old["start"]) : int(old["end"])],
+            result["generated_text"][new["start"] : new["end"]],
+        )
+        spans.append(old | derived_fields(old, was, now) | new)
+    return result | {"spans": spans}

@@ -2,14 +2,15 @@
 
 import csv
 import io
-import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from processors.datafiles import DataFile, json_line
+from processors.datafiles import json_line
+from processors.datafiles.cells import never_a_formula
+from processors.datafiles.drafts import whole_output
 from processors.datafiles.targets import line_writer
 from run_scripts.running.image_rows import ImageRows
 
@@ -46,7 +47,8 @@ def _text(results: Iterable[Result]) -> Iterator[str]:
 
 def _table(delimiter: str, results: Iterable[Result]) -> Iterator[str]:
     def line(*cells: Any) -> str:
-        csv.writer(text := io.StringIO(), delimiter=delimiter).writerow(cells)
+        escaped = [never_a_formula(cell) if isinstance(cell, str) else cell for cell in cells]
+        csv.writer(text := io.StringIO(), delimiter=delimiter).writerow(escaped)
         return text.getvalue().removesuffix("\r\n")
 
     columns = ("caption", "start", "end", "text")
@@ -75,27 +77,7 @@ def choose_writer(target: Path | None, usual: str) -> Writer:
     return _WRITERS[suffix]
 
 
-def check_target(target: Path, data: DataFile) -> None:
-    """Before the work, not after it."""
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {target}: the folder {target.parent} does not exist.")
-    if target.is_dir():
-        raise IsADirectoryError(f"Cannot write {target}: it is a folder.")
-    if target.exists() and any(origin.path.exists() and target.samefile(origin.path) for origin in data.origins()):
-        raise ValueError(f"{target} is the input. Choose another file to write to.")
-
-
 def write_results(results: Iterable[Result], writer: Writer, target: Path | None) -> None:
-    """A file is written aside and renamed, so that a run that stops leaves an earlier output as it was."""
-
-    def write_to(file: Path | None) -> None:
-        with line_writer(file) as write:
-            for line in writer(results):
-                write(line)
-
-    if target is None or target.is_symlink() or (target.exists() and not target.is_file()):
-        write_to(target)
-        return
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as aside:
-        write_to(Path(aside) / target.name)
-        os.replace(Path(aside) / target.name, target)
+    with whole_output(target) if target else nullcontext() as draft, line_writer(draft) as write:
+        for line in writer(results):
+            write(line)

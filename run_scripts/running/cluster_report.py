@@ -14,6 +14,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from PIL import Image
 
+from processors.datafiles.drafts import write_whole
 from processors.images.features import open_image
 from run_scripts.running.cluster_files import Result
 
@@ -27,7 +28,7 @@ def write_report(results: Sequence[Result], source: str, target: Path) -> None:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     page = environment.from_string(_TEMPLATE.read_text(encoding="utf-8"))
     text = page.render(source=Path(source).name, images=list(map(_section, results)))
-    target.write_text(text, encoding="utf-8", errors="replace")
+    write_whole(target, text, errors="replace")
 
 
 def _section(result: Result) -> dict[str, Any]:

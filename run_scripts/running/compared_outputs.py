@@ -5,7 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from processors.datafiles.drafts import check_output
 from processors.text.files import parse_json_row, read_lines
+
+# Far above any caption or its paraphrase, even one that a model has repeated until its length ran out.
+MAX_TEXT_CHARACTERS = 100_000
 
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
@@ -55,23 +59,22 @@ def read_outputs(path: Path, sources: Sequence[str], sources_path: Path) -> list
 
 
 def check_destination(path: Path | None, inputs: Sequence[str | Path]) -> None:
-    """Called before any long work, which a mistyped path would waste."""
-    if path is None:
-        return
-    if path.is_dir() or not path.parent.is_dir():
-        raise OSError(f"Cannot write {path}: it must be a file in a folder that exists.")
-    if path.exists() and any(Path(file).exists() and path.samefile(file) for file in inputs):
-        raise ValueError(f"Writing {path} would overwrite an input.")
+    """No `path` means that nothing is written, or only to standard output."""
+    if path is not None:
+        check_output(path, inputs)
 
 
 def _read_texts(path: Path, paraphrases: bool) -> list[str]:
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv", ".json", ".parquet", ".xlsx"):
         raise ValueError(f"{path}: cannot score {suffix} files. Use plain text with a text a line, or .jsonl.")
-    lines = read_lines(path)
-    if suffix != ".jsonl":
-        return lines
-    return [_json_text(line, f"{path}, line {n}", paraphrases) for n, line in enumerate(lines, 1) if line.strip()]
+    texts = []
+    for number, line in enumerate(read_lines(path), 1):
+        if suffix != ".jsonl" or line.strip():
+            texts.append(_json_text(line, f"{path}, line {number}", paraphrases) if suffix == ".jsonl" else line)
+            if len(texts[-1]) > MAX_TEXT_CHARACTERS:
+                raise ValueError(f"{path}, line {number}: the text is longer than {MAX_TEXT_CHARACTERS:,} characters.")
+    return texts
 
 
 def _json_text(line: str, place: str, paraphrases: bool) -> str:
@@ -82,6 +85,8 @@ def _json_text(line: str, place: str, paraphrases: bool) -> str:
     try:
         if paraphrases and "paraphrases" in row:
             text = row["paraphrases"][0]["generated_text"]
+        elif paraphrases and row.get("paraphrase_1") not in (None, ""):  # Empty where the caption was left unchanged.
+            text = row["paraphrase_1"]
         else:
             text = row[find_column(list(row), CAPTION_COLUMNS)]
     except ValueError as error:

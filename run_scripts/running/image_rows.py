@@ -5,6 +5,8 @@ import io
 import json
 import os
 import re
+import sys
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -14,6 +16,8 @@ from typing import Any
 
 from processors.datafiles import DataFile, Row
 from processors.datafiles.formats.folders import IMAGE_SUFFIXES
+from processors.datafiles.messages import printable
+from processors.datafiles.splits import OUTSIDE_SPLITS
 from processors.text.words import comparison_key
 
 # In order of preference: an id tells images apart more surely than a file's name does.
@@ -75,6 +79,22 @@ def add_image_column(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--image-column", metavar="COLUMN", help="the image's column, if it has an unusual name")
 
 
+def _chosen_rows(data: DataFile) -> Iterator[Row]:
+    """Those of the other splits are only counted."""
+    others, has_rows = Counter[str](), False
+    for row in data.rows():
+        if OUTSIDE_SPLITS in row.skipped:
+            others[row.skipped] += 1
+        else:
+            has_rows = True
+            yield row
+    if others and not has_rows:
+        raise ValueError(f"{data.name} has nothing to read, as {next(iter(others))}. Name it there, or give all.")
+    if others:
+        told = "; ".join(f"{count:,} as {reason}" for reason, count in others.most_common())
+        print(f"Rows left out: {printable(told)}.", file=sys.stderr)
+
+
 def gather_images(data: DataFile, column: str | None) -> Iterator[ImageRows]:
     """A row with a list of captions is an image, and streams. Rows with one are grouped, and so held until the end."""
     if data.format == "txt":
@@ -82,8 +102,8 @@ def gather_images(data: DataFile, column: str | None) -> Iterator[ImageRows]:
         yield from (ImageRows(list(rows), {}) for written, rows in paragraphs if written)
         return
     held: dict[Any, ImageRows] = {}
-    for number, row in enumerate(data.rows()):
-        if row.skipped and row.cell != []:  # Blank, or in another split. An image with no captions keeps its row.
+    for number, row in enumerate(_chosen_rows(data)):
+        if row.skipped and row.cell != []:  # Blank. An image with no captions keeps its row.
             continue
         if not row.fault and isinstance(row.cell, str):
             name = _column(row, column, KEY_COLUMNS)
@@ -105,23 +125,27 @@ def gather_images(data: DataFile, column: str | None) -> Iterator[ImageRows]:
     yield from held.values()
 
 
-def photo_of(image: ImageRows, column: str | None, folder: Path | None, beside: Path) -> Any:
-    """A path, a file in memory, or `None`. Without a `folder`, a name that leads nowhere may be only an id."""
+def photo_of(image: ImageRows, column: str | None, folder: Path | None, beside: Path) -> tuple[Any, str]:
+    """A path, a file in memory, or `None`; and the name of a photo that was looked for in vain.
+
+    Without a `folder`, a name that groups rows may be only an id, so its absence is no fault of the row's.
+    """
     row = replace(image.rows[0], fields={**image.rows[0].fields, **(image.grouped or {})})
     name = _column(row, column, PHOTO_COLUMNS)
     cell = row.image or (None if name is None else row.fields[name])
     if isinstance(cell, Mapping):
         cell = cell.get("bytes") or cell.get("path")
     if isinstance(cell, bytes):
-        return io.BytesIO(cell)
+        return io.BytesIO(cell), ""
     if cell in (None, ""):
-        return None
+        return None, ""
     paths = [root / str(cell) for root in ([folder] if folder else [beside, Path()])]
     named = Path(str(cell)).suffix.lower() in IMAGE_SUFFIXES
     if folder and not named:
         paths += [folder / f"{cell}{suffix}" for suffix in sorted(IMAGE_SUFFIXES)]
     meant = folder or (named and image.grouped is None and not row.image)
-    return next((path for path in paths if os.path.isfile(path)), paths[0] if meant else None)
+    photo = next((path for path in paths if os.path.isfile(path)), paths[0] if meant else None)
+    return photo, str(cell) if photo is None and (named or row.image) else ""
 
 
 def _column(row: Row, chosen: str | None, usual: tuple[str, ...]) -> str | None:

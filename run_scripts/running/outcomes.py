@@ -5,10 +5,12 @@ from collections import Counter
 
 from tqdm import tqdm
 
+from processors.datafiles.messages import printable
 from processors.datafiles.rows import Results, Row
 
 MAX_WARNINGS = 100
 MAX_REASONS = 20
+MAX_REASON_CHARACTERS = 200
 
 
 class Outcomes:
@@ -21,11 +23,11 @@ class Outcomes:
             self.bad += 1
             if self.bad <= MAX_WARNINGS:
                 more = " Further bad rows are only counted." if self.bad == MAX_WARNINGS else ""
-                tqdm.write(f"warning: {row.fault}{more}", file=sys.stderr)
+                tqdm.write(f"warning: {printable(row.fault)}{more}", file=sys.stderr)
         elif any(results[0]["changed"] for results in found):
             self.reworded += 1
         else:
-            reason = f"as {row.skipped or found[0][0]['reason']}"
+            reason = f"as {printable(row.skipped or found[0][0]['reason'], MAX_REASON_CHARACTERS)}"
             # A reason may quote its text, so there could be as many as there are rows.
             self.reasons[
                 reason if reason in self.reasons or len(self.reasons) < MAX_REASONS else "for other reasons"

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from processors.datafiles.messages import printable
+
 
 def score_cell(score: float | None, interval: Sequence[float] | None = None, digits: int = 2) -> str:
     if score is None:
@@ -11,7 +13,7 @@ def score_cell(score: float | None, interval: Sequence[float] | None = None, dig
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """The first column is set to the left, and the others to the right."""
-    cells = [[cell.replace("|", r"\|") for cell in row] for row in (header, *rows)]
+    cells = [[printable(cell).replace("|", r"\|") for cell in row] for row in (header, *rows)]
     first, *widths = (max(3, *map(len, column)) for column in zip(*cells, strict=True))
     lines = [[name.ljust(first), *map(str.rjust, rest, widths)] for name, *rest in cells]
     lines.insert(1, ["-" * first, *("-" * (width - 1) + ":" for width in widths)])

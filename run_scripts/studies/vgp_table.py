@@ -1,13 +1,17 @@
-"""Train and score the 12 rows of the VGP paper's Table 1. Run again, it keeps the models that are finished."""
+"""Train and score the 12 rows of the VGP paper's Table 1. Run again, it keeps what the same data and settings made."""
 
 import argparse
+import hashlib
 import json
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from processors.results.digests import digest, model_digest
+from processors.results.store import ResultStore
 from run_scripts.commands.vgp_evaluate import METRICS, SUBSETS
 from run_scripts.options.extraction import add_annotated_data, add_recipe_changes, load_extractor, read_splits
 from run_scripts.running.score_tables import markdown_table, score_cell
@@ -28,9 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     train, validation, test = read_splits(options, ["train", "validation", "test"])
     validation = _photographed(validation)  # So that every row is tuned on the same images.
-    with redirect_stdout(sys.stderr):  # `Trainer` prints its progress.
-        folders = train_rows({"train": train, "validation": validation}, options.output, options.set)
-        results = {name: score_row(folder, test) for name, folder in folders}
+    data, test_digest = {"train": train, "validation": validation}, _table_digest(test)
+    options.output.mkdir(parents=True, exist_ok=True)
+    # `Trainer` prints its progress.
+    with redirect_stdout(sys.stderr), ResultStore(options.output / "results.db") as store:
+        results = {
+            name: store.get(["figures", key, model_digest(folder), test_digest], partial(score_row, folder, test))
+            for name, key, folder in train_rows(data, options.output, options.set, store)
+        }
     print(json.dumps(results) if options.json else as_tables(results))
 
 
@@ -42,23 +51,62 @@ def _photographed(table: Any) -> Any:
     return table.select(rows)
 
 
-def train_rows(data: dict[str, Any], output: Path, changes: Sequence[str]) -> Iterator[tuple[str, Path]]:
-    from modeling_vgp import VGPProcessor
+def _table_digest(table: Any) -> str:
+    from processors.corpora.grounded_data import photo_cells, without_photos
+
+    photos = {}
+    for row, cell in photo_cells(table).items():
+        photo = (cell["bytes"] or cell["path"]) if isinstance(cell, dict) else cell
+        if isinstance(photo, bytes) or Path(photo).is_file():
+            photos[row] = hashlib.sha256(photo if isinstance(photo, bytes) else Path(photo).read_bytes()).hexdigest()
+    return digest([photos, *map(digest, without_photos(table).iter(1000))])
+
+
+def _backbone_digest(recipe: Any, usual: str) -> str:
+    from transformers import AutoConfig
+
+    backbone = recipe["processor"].get("image_backbone", usual)
+    AutoConfig.from_pretrained(backbone)  # A Hub model has a commit only once it is fetched.
+    return model_digest(backbone)
+
+
+def train_rows(
+    data: dict[str, Any], output: Path, changes: Sequence[str], store: ResultStore
+) -> Iterator[tuple[str, str, Path]]:
+    """Each row's name, the digest of all that its model is made from, and the model's folder."""
+    from modeling_vgp import DEFAULT_CHECKPOINT, VGPProcessor
     from modeling_vgp.training.run import join_ensemble, run_recipe
 
+    usual_backbone = VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT).image_backbone
+    common = [*map(_table_digest, data.values()), model_digest(DEFAULT_CHECKPOINT)]
     for features, label in FEATURES.items():
-        folders = {method: output / f"{method}-{features}" for method in METHODS}
-        for method, folder in folders.items():
-            if (folder / "README.md").is_file():  # The last file that a run writes.
+        key, folders = digest(common), {}
+        for method, title in METHODS.items():
+            # A row builds on those above it, so its key takes in theirs.
+            if method != "ensemble":
+                recipe = recipe_for_this_machine(method, [*changes, f"processor.phrase_features={features}"])
+                settings = {**recipe, "training": {**recipe["training"], "use_cpu": None}}
+                key = digest([key, settings, _backbone_digest(recipe, usual_backbone)])
+            folder = folders[method] = _own_folder(output / f"{method}-{features}", key, store)
+            if _is_finished(folder):
                 pass
             elif method == "ensemble":
                 join_ensemble(folders["snn"], folders["snn-image"], data["validation"], folder)
             else:
-                recipe = recipe_for_this_machine(method, [*changes, f"processor.phrase_features={features}"])
                 # The mixture and the projection are fitted once, for the cosine row.
                 start = None if method == "cosine" else VGPProcessor.from_pretrained(folders["cosine"])
                 run_recipe(recipe, data, folder, start=start)
-            yield METHODS[method].format(label), folder
+            yield title.format(label), key, folder
+
+
+def _is_finished(folder: Path) -> bool:
+    return (folder / "README.md").is_file()  # The last file that a run writes.
+
+
+def _own_folder(usual: Path, key: str, store: ResultStore) -> Path:
+    """The usual folder belongs to the first key that uses it. No model is ever replaced, or taken for another's."""
+    owner = store.get(["owner", usual.name], lambda: "unknown" if _is_finished(usual) else key)
+    return usual if owner == key else usual.with_name(f"{usual.name}-{key[:12]}")
 
 
 def score_row(folder: Path, test: Any) -> dict[str, Any]:

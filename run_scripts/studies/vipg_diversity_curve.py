@@ -3,9 +3,11 @@
 import argparse
 from pathlib import Path
 
-from processors.text.files import read_lines
+from processors.datafiles.drafts import check_output, whole_output
+from processors.datafiles.watching import InputWatch
 from run_scripts.options.command_line import add_device
 from run_scripts.options.loading import load_pipeline
+from run_scripts.running.compared_outputs import read_sources
 
 _COLUMNS = ("Diversity", "Self-BLEU", "Unchanged", "Candidates passed", "Commonest new opening", "Commonest swap")
 
@@ -24,14 +26,16 @@ def run(options: argparse.Namespace) -> None:
     from modeling_vipg.rewording.writers.rules import PASSED
     from modeling_vipg.studies.reports.habits import commonest_opening, commonest_swap
 
-    sources = [line for line in read_lines(options.sources) if line.strip()]
-    if not sources:
-        raise ValueError(f"{options.sources} has no text.")
+    sources = [line for line in read_sources(options.sources) if line.strip()]
+    if options.plot:
+        check_output(options.plot, [options.sources, options.lexicon])
+    watch = InputWatch([options.lexicon])
     paraphrase, curve = load_pipeline(options.model, options.device), []
     rows = [_COLUMNS, ("---",) * len(_COLUMNS)]
     for diversity in options.at:
         paraphrase.candidate_outcomes.clear()
         results = [first for first, *_ in paraphrase(sources, diversity=diversity, lexicon=options.lexicon)]
+        watch.check()
         outputs, outcomes = [result["generated_text"] for result in results], paraphrase.candidate_outcomes
         curve.append(SelfBleu(keep_in_memory=True).compute(predictions=outputs, references=sources)["self_bleu"])
         unchanged = 100 * sum(not result["changed"] for result in results) / len(results)
@@ -52,4 +56,5 @@ def _plot(diversities: list[float], curve: list[float], path: Path) -> None:
     axes.plot(diversities, curve, marker="o")
     axes.set(xlabel="diversity", ylabel="Self-BLEU (lower is more different)", ylim=(0, 100))
     axes.grid(alpha=0.3)
-    figure.savefig(path)
+    with whole_output(path) as draft:
+        figure.savefig(draft, format=path.suffix[1:] or "png")

@@ -8,6 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from processors.datafiles.drafts import write_whole
 from run_scripts.running.compared_outputs import check_destination
 from run_scripts.running.score_tables import markdown_table, score_cell
 from run_scripts.studies.ratings.rubrics import RUBRICS, Rubric
@@ -46,7 +47,7 @@ def run(options: argparse.Namespace) -> None:
         )
     if options.items:
         rows = ({"id": name, **asdict(item), **answers[name]} for name, item in study.items.items())
-        options.items.write_text("".join(f"{json.dumps(row)}\n" for row in rows), encoding="utf-8")
+        write_whole(options.items, "".join(f"{json.dumps(row)}\n" for row in rows))
     results = {"sources": len(study.lines), "raters": len(sheets), "model_labelled": options.model_labelled}
     results |= summarise(study, answers)
     print(json.dumps(results) if options.json else _tables(results, rubric))

@@ -8,12 +8,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from processors.corpora.line_sample import sample_lines
+from processors.datafiles.drafts import check_output, whole_output
+from processors.datafiles.messages import printable
 from processors.text.words import as_tokenised
 from run_scripts.options.command_line import positive
 from run_scripts.running.compared_outputs import add_outputs, add_sources, name_systems, read_outputs, read_sources
 from run_scripts.studies.ratings.rubrics import RUBRICS
 from run_scripts.studies.ratings.sheets import write_sheet
 from run_scripts.studies.ratings.study import deal_items, plan_study
+
+MAX_RATERS = 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,8 +48,10 @@ def run(options: argparse.Namespace) -> None:
     raters = options.raters or per_item
     if per_item > raters:
         raise ValueError(f"--raters-per-item is {per_item}, but --raters is only {raters}.")
-    if options.folder.exists() and any(options.folder.iterdir()):
-        raise FileExistsError(f"{options.folder} is not empty, and may hold ratings. Choose another folder.")
+    if raters > MAX_RATERS:
+        raise ValueError(f"A study may have {MAX_RATERS:,} raters, not {raters:,}.")
+    if options.folder.exists():
+        check_output(options.folder, is_folder=True)
 
     sources, files = read_sources(options.sources), name_systems(options.outputs)
     systems = {name: read_outputs(Path(file), sources, options.sources) for name, file in files.items()}
@@ -60,14 +66,15 @@ def run(options: argparse.Namespace) -> None:
     if not study.items:
         raise ValueError("There is nothing to rate: every output equals its source.")
 
-    options.folder.mkdir(parents=True, exist_ok=True)
-    for number, hand in enumerate(deal_items(study, raters, options.seed), 1):
-        items = {name: study.items[name] for name in hand}
-        write_sheet(options.folder / f"sheet-{number}.{options.format}", items, rubric)
-    (options.folder / "instructions.txt").write_text(rubric.instructions, encoding="utf-8")
-    study.save(options.folder / "key.json")
+    options.folder.parent.mkdir(parents=True, exist_ok=True)
+    with whole_output(options.folder) as draft:
+        draft.mkdir()
+        for number, hand in enumerate(deal_items(study, raters, options.seed), 1):
+            write_sheet(draft / f"sheet-{number}.{options.format}", {name: study.items[name] for name in hand}, rubric)
+        (draft / "instructions.txt").write_text(rubric.instructions, encoding="utf-8")
+        study.save(draft / "key.json")
     print(
-        f"Wrote {len(study.items):,} items from {len(indices):,} sources to {options.folder}. "
+        f"Wrote {len(study.items):,} items from {len(indices):,} sources to {printable(options.folder)}. "
         "Give each rater one sheet and instructions.txt, and keep key.json from them.",
         file=sys.stderr,
     )

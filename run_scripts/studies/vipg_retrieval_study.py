@@ -2,13 +2,14 @@
 
 import argparse
 import hashlib
-import json
-import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
+from processors.results.digests import digest, model_digest
+from processors.results.store import ResultStore
 from run_scripts.options.command_line import add_device, positive
 from run_scripts.options.training_data import add_data_options, left_out_sentences, read_data
 
@@ -43,24 +44,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from modeling_vipg.studies.retrieval.study import Photos, run_arm
+    from modeling_vipg.checkpoint_format import DEFAULT_CHECKPOINT, JUDGE_CHECKPOINT, PAPER_CHECKPOINT
+    from modeling_vipg.studies.retrieval.study import Photos, photo_features, run_arm
+    from run_scripts.options.devices import choose_device
 
-    tables = _read_tables(options)
-    captions = [list(table["captions"]) for table in tables]
-    _check_same_study(options, captions)
-    train, held_out = map(Photos, captions, _features(tables, options))
-    files = {arm: options.output / f"{arm}.json" for arm in ARMS}
-    for arm in options.arms:
-        if not files[arm].is_file():
-            print(f"Running the {arm} arm.", file=sys.stderr)
-            texts = _texts(arm, train.captions, options)
-            _write_json(files[arm], run_arm(texts, train, held_out, options.steps, options.seeds))
+    tables, device = _read_tables(options), choose_device(options.device)
+    options.output.mkdir(parents=True, exist_ok=True)
+    train, held_out = (Photos(list(t["captions"]), photo_features(t, options.backbone, device)) for t in tables)
+    data = digest([[p.captions, hashlib.sha256(p.features.numpy().tobytes()).hexdigest()] for p in (train, held_out)])
+    folders = {"paper": [PAPER_CHECKPOINT], "default": [DEFAULT_CHECKPOINT, JUDGE_CHECKPOINT]}
+    models = {arm: digest([model_digest(Path(folder)) for folder in folders[arm]]) for arm in folders}
+    keys = {arm: ["arm", arm, models.get(arm), data, options.n, options.steps, options.seeds] for arm in ARMS}
+    with ResultStore(options.output / "results.db") as store:
+        for arm in options.arms:
+            if store.find(keys[arm]) is None:
+                print(f"Running the {arm} arm.", file=sys.stderr)
+                texts = _texts(arm, models.get(arm), train.captions, options, store)
+                store.put(keys[arm], run_arm(texts, train, held_out, options.steps, options.seeds))
+        results = {arm: result for arm in ARMS if (result := store.find(keys[arm]))}
     print(
         f"{len(train.captions):,} training photos; {sum(map(len, held_out.captions)):,} queries over "
         f"{len(held_out.captions):,} held-out photos. Mean ± standard deviation over {options.seeds} seeds.",
         file=sys.stderr,
     )
-    _print_table({arm: _read_json(file) for arm, file in files.items() if file.is_file()})
+    _print_table(results)
 
 
 def _read_tables(options: argparse.Namespace) -> list[Any]:
@@ -81,35 +88,10 @@ def _read_tables(options: argparse.Namespace) -> list[Any]:
     return [train, held_out]
 
 
-def _check_same_study(options: argparse.Namespace, captions: list[list[list[str]]]) -> None:
-    """Arms that were run at different times must still be comparable."""
-    settings = {f"--{name}": getattr(options, name) for name in ("steps", "seeds", "backbone")} | {
-        "-n": options.n,
-        "the captions": hashlib.sha256(json.dumps(captions).encode()).hexdigest(),
-    }
-    file = options.output / "settings.json"
-    saved = _read_json(file) if file.is_file() else settings
-    if different := [name for name in settings if saved.get(name) != settings[name]]:
-        raise ValueError(f"{options.output} holds a study that differs in {', '.join(different)}. Use a new --output.")
-    options.output.mkdir(parents=True, exist_ok=True)
-    _write_json(file, settings)
-
-
-def _features(tables: list[Any], options: argparse.Namespace) -> list[Any]:
-    from safetensors.torch import load_file, save_file
-
-    from modeling_vipg.studies.retrieval.study import photo_features
-    from run_scripts.options.devices import choose_device
-
-    file, names = options.output / "features.safetensors", ("train", "held_out")
-    if not file.is_file():
-        features = (photo_features(table, options.backbone, choose_device(options.device)) for table in tables)
-        save_file(dict(zip(names, features, strict=True)), file.with_suffix(".partial"))
-        os.replace(file.with_suffix(".partial"), file)
-    return [load_file(file)[name] for name in names]
-
-
-def _texts(arm: str, captions: list[list[str]], options: argparse.Namespace) -> list[list[str]]:
+def _texts(
+    arm: str, model: str | None, captions: list[list[str]], options: argparse.Namespace, store: ResultStore
+) -> list[list[str]]:
+    """`model` is the digest of the arm's paraphraser, if it has one."""
     from modeling_vipg.studies.retrieval.study import one_caption_each, with_word_edits
 
     if arm == "human":
@@ -117,25 +99,22 @@ def _texts(arm: str, captions: list[list[str]], options: argparse.Namespace) -> 
     sources = one_caption_each(captions)
     if arm == "alone":
         return [[source] for source in sources]
-    return with_word_edits(sources, options.n) if arm == "edits" else _with_paraphrases(sources, arm, options)
+    if arm == "edits":
+        return with_word_edits(sources, options.n)
+    added = store.get_each(["paraphrases", model, options.n], sources, lambda new: _paraphrases(new, arm, options))
+    return [[source, *added[source]] for source in sources]
 
 
-def _with_paraphrases(sources: list[str], model: str, options: argparse.Namespace) -> list[list[str]]:
-    """Saved block by block, so that a stopped run loses little."""
+def _paraphrases(sources: list[str], model: str, options: argparse.Namespace) -> Iterator[tuple[str, list[str]]]:
     from tqdm.auto import tqdm
 
     from run_scripts.options.loading import load_pipeline
 
-    file = options.output / f"{model}-paraphrases.json"
-    texts = _read_json(file) if file.is_file() else []
-    if len(texts) < len(sources):
-        paraphrase = load_pipeline(model, options.device)
-        for start in tqdm(range(len(texts), len(sources), CAPTIONS_PER_BLOCK), "Paraphrasing", disable=None):
-            block = sources[start : start + CAPTIONS_PER_BLOCK]
-            for source, results in zip(block, paraphrase(block, num_return_sequences=options.n), strict=True):
-                texts.append([source, *(result["generated_text"] for result in results if result["changed"])])
-            _write_json(file, texts)
-    return texts
+    paraphrase = load_pipeline(model, options.device)
+    for start in tqdm(range(0, len(sources), CAPTIONS_PER_BLOCK), "Paraphrasing", disable=None):
+        block = sources[start : start + CAPTIONS_PER_BLOCK]
+        for source, results in zip(block, paraphrase(block, num_return_sequences=options.n), strict=True):
+            yield source, [result["generated_text"] for result in results if result["changed"]]
 
 
 def _print_table(results: dict[str, Any]) -> None:
@@ -144,16 +123,3 @@ def _print_table(results: dict[str, Any]) -> None:
         scores = ([each[name] for each in result["runs"]] for name in ("recall@1", "recall@10"))
         cells = [f"{mean(runs):.1f}" + (f" ± {stdev(runs):.1f}" if len(runs) > 1 else "") for runs in scores]
         print(f"| {ARMS[arm]} | {result['texts_per_photo']:.1f} | {' | '.join(cells)} |")
-
-
-def _read_json(file: Path) -> Any:
-    try:
-        return json.loads(file.read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{file} is damaged. Delete it, and it will be made again.") from error
-
-
-def _write_json(file: Path, content: Any) -> None:
-    aside = file.with_suffix(".partial")
-    aside.write_text(json.dumps(content, indent=1), encoding="ascii")
-    os.replace(aside, file)

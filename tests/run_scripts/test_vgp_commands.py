@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 import spacy
 import torch
 from datasets import Dataset
+from PIL import Image
 from safetensors.torch import load_file
 
 from run_scripts.vgp import main
@@ -120,7 +122,7 @@ def test_a_table_has_a_row_for_each_phrase_and_json_a_list(vgp, tmp_path):
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [row["text"] for row in rows if (row["image"], row["cluster"]) == ("men.png", "1")] == EXPECTED[1][1]
     assert list(map(texts, json.loads((tmp_path / "out.json").read_text()))) == EXPECTED
-    assert "is the input" in vgp("extract", "--input", file, "--output", file)[2]
+    assert "overwrite the input" in vgp("extract", "--input", file, "--output", file)[2]
 
 
 def test_only_the_chosen_splits_are_read(vgp, tmp_path):
@@ -128,6 +130,33 @@ def test_only_the_chosen_splits_are_read(vgp, tmp_path):
     (folder / "test.txt").write_text("boat")
     rows = parsed(vgp("extract", "--input", folder, "--splits", "test")[1])
     assert [(row["image_id"], sum(map(len, texts(row)))) for row in rows] == [("boat", 4)]
+
+
+def test_by_default_only_the_training_splits_are_read_and_the_rest_are_counted(vgp, tmp_path):
+    file = write_lines(tmp_path / "rows.jsonl", [{"split": s, "captions": [f"A {s}."]} for s in ("test", "train")])
+    _, output, errors = vgp("extract", "--input", file, "--output", "-")
+    assert [row["split"] for row in parsed(output)] == ["train"] and "Rows left out: 1 as the test split" in errors
+    assert "nothing to read" in vgp("lexicon", "--input", file, "--output", tmp_path / "out", "--splits", "val")[2]
+
+
+def test_a_photo_that_is_not_found_is_told_of_and_stops_a_strict_run(vgp, models, coco_file, photos, tmp_path):
+    folder = shutil.copytree(photos, tmp_path / "photos")
+    command = ["extract", "--input", shutil.copy(coco_file, folder), "--model", models / "context"]
+    (folder / "dog.png").unlink()
+    status, _, errors = vgp(*command)
+    assert status == 0 and "captions were read: 1, such as dog.png" in errors
+    status, _, errors = vgp(*command, "--strict")
+    assert status == 1 and "the photo dog.png was not found" in errors
+    assert vgp(*command, "--strict", "--no-photos")[0] == 0
+
+
+def test_a_table_of_phrases_has_no_formula(vgp, tmp_path):
+    file = write_lines(
+        tmp_path / "in.jsonl", [{"image_id": "=1+1", "captions": ["=2+2 is it."], "phrases": [[[0, 4]]]}]
+    )
+    vgp("extract", "--input", file, "--output", tmp_path / "out.csv")
+    [row] = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert (row["image"], row["text"]) == ("'=1+1", "'=2+2")
 
 
 def test_a_text_only_model_warns_once_of_the_photos(vgp, models, photos, tmp_path):
@@ -154,7 +183,7 @@ def test_evaluate_prints_the_figures_from_0_to_100(vgp, entities):
     assert "no extra split" in vgp("evaluate", "--data", entities, "--split", "extra")[2]
 
 
-def test_the_table_has_the_papers_twelve_rows(vgp, entities, photos, backbone, tmp_path):
+def test_the_table_has_the_papers_twelve_rows(vgp, entities, photos, backbone, tmp_path, monkeypatch):
     arguments = [
         "table",
         "--data",
@@ -170,6 +199,19 @@ def test_the_table_has_the_papers_twelve_rows(vgp, entities, photos, backbone, t
     rows = json.loads(output)
     assert len(rows) == 12 and sum("all" in row for row in rows.values()) == 6
     assert "projection" in load_file(tmp_path / "ensemble-fv_cca/phrase_features.safetensors")
+
+    def refuse(recipe, data, folder, **_):
+        raise ValueError(f"training {folder.name}")
+
+    monkeypatch.setattr("modeling_vgp.training.run.run_recipe", refuse)
+    monkeypatch.setattr("run_scripts.studies.vgp_table.load_extractor", None)
+    assert vgp(*arguments, "--json")[1] == output
+    others = shutil.copytree(photos, tmp_path / "others")
+    assert vgp(*arguments, "--json", "--images", others)[1] == output
+    for file in others.iterdir():
+        Image.open(file).rotate(180).save(file)
+    for change in (["--images", others], ["--set=training.seed=5"]):
+        assert re.search(r"training cosine-wea-\w{12}", vgp(*arguments, *change)[2])
 
 
 def test_training_on_other_vectors_needs_no_photo_and_resumes_only_the_same_run(vgp, backbone, tmp_path):

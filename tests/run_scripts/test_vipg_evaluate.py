@@ -1,17 +1,19 @@
 import json
 import re
+import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import BertConfig, BertModel
 
+from modeling_vipg.metrics import bertscore
 from modeling_vipg.studies.reports.report import marked_pieces
-from modeling_vipg.studies.reports.score_cache import cached_scores
 from processors.corpora.line_sample import sample_lines
 from processors.intervals import mean_interval, share_interval
 from run_scripts.commands.vipg_evaluate import METRICS
 from run_scripts.running.compared_outputs import name_systems
-from tests import tiny, tiny_scorers
+from tests import file_runs, tiny, tiny_scorers
 
 
 @pytest.fixture
@@ -118,8 +120,8 @@ def test_the_report_marks_the_changed_fact_escapes_text_and_needs_no_other_file(
     assert "<mark>Two" in page and "<mark>Three" in page and "<svg" in page
     assert "&lt;b&gt;mine" in page and "<script" not in page and "<b>mine" not in page
     assert all(link.startswith(("#", "data:")) for link in re.findall(r'(?:href="|src="|url\()([^")]*)', page))
-    assert "would overwrite an input" in vipg(*command, "--report", outputs)[2]
-    assert "folder that exists" in vipg(*command, "--report", tmp_path / "missing" / "report.html")[2]
+    assert "would overwrite the input" in vipg(*command, "--report", outputs)[2]
+    assert "missing does not exist" in vipg(*command, "--report", tmp_path / "missing" / "report.html")[2]
 
 
 @given(st.text(max_size=12), st.lists(st.tuples(st.integers(0, 12), st.integers(0, 12)), max_size=3))
@@ -130,25 +132,25 @@ def test_marking_keeps_the_text_whole_and_marks_just_the_spans(text, spans):
     assert flags == [any(start <= index < end for start, end in spans) for index in range(len(text))]
 
 
-def test_the_cache_keeps_what_a_stopped_run_scored_and_tells_scorers_apart(tmp_path):
-    pairs, file, asked = [("a", "b"), ("cc", "d")], tmp_path / "scores.db", []
+def test_the_cache_follows_a_models_weights_not_its_name(vipg, write, scorer, tmp_path, monkeypatch):
+    model = shutil.copytree(scorer, tmp_path / "model")
+    command = ["evaluate", "--sources", write("s.txt", ["A dog runs."]), "--outputs", write("o.txt", ["A cat sits."])]
+    command += ["--metrics", "bertscore", "--bertscore-model", model, "--bertscore-layer", 1, "--json"]
+    cached = [*command, "--cache", tmp_path / "scores.db"]
+    first = vipg(*cached)[1]
+    with monkeypatch.context() as patch:
+        patch.delattr(bertscore, "load_scorer")
+        assert vipg(*cached)[1] == first
+    BertModel(BertConfig.from_pretrained(model, initializer_range=1.0)).save_pretrained(model)
+    assert first != vipg(*cached)[1] == vipg(*command)[1]
 
-    def stopped(missing):
-        yield missing[0], 7.0
-        raise KeyboardInterrupt
 
-    def lengths(missing):
-        asked.append(missing)
-        return [(pair, len(pair[0])) for pair in missing]
-
-    with pytest.raises(KeyboardInterrupt):
-        cached_scores(pairs, stopped, "one", file)
-    assert cached_scores(pairs, lengths, "one", file) == cached_scores(pairs, lengths, "one", file)
-    assert asked == [pairs[1:]]
-    assert list(cached_scores(pairs, lengths, "other", file).values()) == [1, 2]
-    (tmp_path / "notes.txt").write_text("Not a database, and not to be overwritten.")
-    with pytest.raises(OSError, match="Cannot keep scores"):
-        cached_scores(pairs, lengths, "one", tmp_path / "notes.txt")
+def test_paraphrases_in_columns_are_scored_not_their_sources(vipg, write):
+    sources = write("sources.txt", ["A dog runs.", "123", "A cat sits.", "A man waves."])
+    outputs = sources.with_name("outputs.jsonl")
+    file_runs.paraphrase("--input", sources, "--output", outputs, "--layout", "columns")
+    scores = vipg("evaluate", "--sources", sources, "--outputs", outputs, "--metrics", "unchanged", "--json")[1]
+    assert json.loads(scores) == {"unchanged": 25}
 
 
 @given(st.lists(st.sampled_from(["a", ""]), max_size=20), st.integers(1, 10), st.integers())

@@ -1,14 +1,14 @@
-import json
 import random
+import shutil
 
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from modeling_vipg.studies.retrieval.retriever import evaluate_retriever, recall, train_retriever
 from modeling_vipg.studies.retrieval.word_edits import edit_words
-from processors.images.features import ImageFeatureCache
 from run_scripts.options import loading
 
 
@@ -18,25 +18,25 @@ def study(vipg, coco_file, photos, backbone, tmp_path):
     return lambda *more: vipg("retrieval-study", *data, "--steps", 2, "--seeds", 2, "-n", 2, "--device", "cpu", *more)
 
 
-def test_the_study_goes_on_arm_by_arm_and_repeats_no_work(study, tmp_path, monkeypatch):
+def test_the_study_goes_on_arm_by_arm_and_repeats_only_what_has_changed(study, photos, tmp_path, monkeypatch):
     status, table, _ = study("--arms", "alone,paper")
-    assert status == 0
-    assert len(table.splitlines()) == 4
-    texts = json.loads((tmp_path / "paper-paraphrases.json").read_text())
-    assert len(texts) == 5
-    assert all(len(set(each)) == len(each) <= 3 for each in texts) and any(len(each) > 1 for each in texts)
+    assert status == 0 and len(table.splitlines()) == 4
+    assert 1 < float(table.splitlines()[-1].split("|")[2]) <= 3
 
-    (tmp_path / "paper.json").unlink()
-    monkeypatch.delattr(ImageFeatureCache, "paths")
     monkeypatch.setattr(loading, "load_pipeline", None)
-    status, whole, progress = study("--arms", "alone,edits,paper,human")
+    status, whole, progress = study("--arms", "alone,edits,human")
     assert status == 0 and "alone arm" not in progress
     assert set(table.splitlines()) < set(whole.splitlines())
-    counts = [json.loads((tmp_path / f"{arm}.json").read_text())["texts_per_photo"] for arm in ("edits", "human")]
-    assert counts == [3, 2]
+    assert "swaps | 3.0 |" in whole and "human captions | 2.0 |" in whole
 
-    status, _, error = study("--arms", "alone", "--steps", 3)
-    assert status == 1 and "differs in --steps" in error
+    others = shutil.copytree(photos, tmp_path / "others")
+    for file in others.iterdir():
+        Image.open(file).rotate(180).save(file)
+    for change in (["--steps", 3], ["--images", others], ["--photos", 3]):
+        if "--photos" in change:  # Only now are there new captions to paraphrase.
+            monkeypatch.undo()
+        status, table, progress = study("--arms", "paper", *change)
+        assert status == 0 and "paper arm" in progress and len(table.splitlines()) == 3
 
 
 def test_the_training_split_cannot_be_held_out(study):

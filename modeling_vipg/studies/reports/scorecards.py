@@ -13,9 +13,10 @@ from modeling_vipg.metrics.facts_kept import FactsKept
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair
 from modeling_vipg.metrics.self_bleu import SelfBleu
 from modeling_vipg.metrics.unchanged import Unchanged
-from modeling_vipg.studies.reports.score_cache import cached_scores
 from processors.corpora.line_sample import sample_lines
 from processors.intervals import Interval, mean_interval, share_interval
+from processors.results.digests import model_digest
+from processors.results.store import ResultStore
 
 _FAST: dict[str, Any] = {
     "self_bleu": SelfBleu,
@@ -79,7 +80,9 @@ def score_systems(
             score_pairs, interval = _SLOW[metric]
             scorer = partial(score_pairs, **scorers[metric], device=device, batch_size=batch_size)
             every_pair = (pair for pairs in chosen.values() for pair in pairs)
-            known = cached_scores(every_pair, scorer, f"{metric} {sorted(scorers[metric].items())}", cache)
+            model = cache and model_digest(scorers[metric]["model"])
+            with ResultStore(cache) as store:
+                known = store.get_each([metric, {**scorers[metric], "model": model}], every_pair, scorer)
             for name, card in cards.items():
                 scores = [known[pair] for pair in chosen[name]]
                 card.scores[metric] = fmean(scores)

@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from processors.datafiles.derived import may_become_null
 from processors.datafiles.formats.arrow_files import BATCH_ROWS, ArrowTable, SavedDataset
 from processors.datafiles.formats.lines import json_line
 from processors.datafiles.layouts import Layout
@@ -54,12 +55,13 @@ def write_dataset(source: DataFile, rows: Iterable[Reworded], target: Path | Non
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
-    group = []
+    group, rows, size = [], 0, 0
     for batch in batches:
         group.append(batch)
-        if sum(map(len, group)) >= ROW_GROUP_ROWS or sum(one.nbytes for one in group) >= ROW_GROUP_BYTES:
+        rows, size = rows + len(batch), size + batch.nbytes
+        if rows >= ROW_GROUP_ROWS or size >= ROW_GROUP_BYTES:
             yield group
-            group = []
+            group, rows, size = [], 0, 0
     if group:
         yield group
 
@@ -119,6 +121,10 @@ def _output_schema(given: pa.Schema, keys: list[str], layout: Layout) -> pa.Sche
         kind = pa.list_(kind) if layout.name == "list" and not _is_list(kind) else kind
         if kind != given.field(key).type:
             schema = _untyped_in_pandas(schema.set(schema.names.index(key), pa.field(key, kind)), key)
+    for position, field in enumerate(schema) if layout.name != "columns" else []:
+        if may_become_null(field.name) and _is_list(field.type):
+            kind = pa.list_(field.type.value_field) if pa.types.is_fixed_size_list(field.type) else field.type
+            schema = schema.set(position, field.with_type(kind).with_nullable(True))
     return schema
 
 
@@ -138,17 +144,17 @@ def _untyped_in_pandas(schema: pa.Schema, name: str) -> pa.Schema:
 def _copied_batches(
     rows: Iterable[Reworded], layout: Layout, schema: pa.Schema, source: ArrowTable
 ) -> Iterator[pa.RecordBatch]:
-    edited = [] if layout.name == "columns" else [source.key, "spans"]
     for _, together in groupby(rows, lambda pair: id(pair[0].fields.batch)):  # type: ignore[attr-defined]
         made: list[tuple[Any, dict[str, Any]]] = [
             (row.fields, changes) for row, found in together for changes in layout.changes(row, found)
         ]
         batch, indices = made[0][0].batch, [fields.index for fields, _ in made]
-        columns = []
+        columns, edited = [], {name for _, changes in made for name in changes}
         for position, field in enumerate(schema):
-            if field.name in edited or position >= batch.num_columns:
+            if position >= batch.num_columns or field.name in edited or field.type != batch.column(position).type:
                 cells = [changes.get(field.name, fields.get(field.name)) for fields, changes in made]
-                columns.append(pa.array(cells, field.type))
+                with _as_one_table(source):
+                    columns.append(pa.array(cells, field.type))
             else:
                 columns.append(_taken(batch.column(position), indices))
         yield pa.RecordBatch.from_arrays(columns, schema=schema)

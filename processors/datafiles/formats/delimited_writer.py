@@ -6,20 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from processors.datafiles.cells import never_a_formula
 from processors.datafiles.formats.delimited import Delimited
 from processors.datafiles.formats.lines import json_line
 from processors.datafiles.formats.records import SELDOM_QUOTED, Record, split_plainly
 from processors.datafiles.layouts import Layout
 from processors.datafiles.rows import DataFile, Reworded
 from processors.datafiles.targets import line_writer
-
-_FORMULA_OPENINGS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
-
-
-def formula_refusal(text: str) -> str:
-    """An escape would become training text, so such a paraphrase is dropped."""
-    is_formula = text.lstrip().startswith(_FORMULA_OPENINGS)
-    return "the paraphrase would open as a spreadsheet formula" if is_formula else ""
 
 
 def write_delimited(
@@ -32,7 +25,7 @@ def write_delimited(
         _rewrite(source, rows, target, layout, delimiter, added)
         return
     with line_writer(target) as write:
-        write(_joined(names + added, delimiter))
+        write(_joined(list(map(_as_cell, names + added)), delimiter))
         for row, found in rows:
             for changes in layout.changes(row, found):
                 fields = {**row.fields, **changes}
@@ -57,7 +50,7 @@ def _rewrite(
         if is_own and is_regular and changes.keys().isdisjoint(names):
             return delimiter.join([record.text, *(_quoted(cell, delimiter, quote_all, bare) for cell in new)])
         cells = record.cells + [""] * (len(names) - len(record.cells))
-        own = [_as_cell(changes.get(name, cell)) for name, cell in zip(names, cells, strict=False)]
+        own = [_as_cell(changes[name]) if name in changes else cell for name, cell in zip(names, cells, strict=False)]
         # A row's surplus cells go last, where they can't be taken for paraphrases.
         return _joined(own + new + cells[len(names) :], delimiter, quote_all, bare)
 
@@ -72,10 +65,11 @@ def _rewrite(
 
 
 def _as_cell(value: Any) -> str:
+    """For any value but a delimited file's own cell, which stays as it was typed."""
     if value is None or isinstance(value, str):
-        return value or ""
+        return never_a_formula(value or "")
     text = json_line(value)
-    return text if isinstance(value, list | dict) else text.strip('"')
+    return text if isinstance(value, list | dict) or not text.startswith('"') else never_a_formula(text.strip('"'))
 
 
 def _joined(cells: list[str], delimiter: str, quote_all: bool = False, bare: bool = False) -> str:

@@ -110,11 +110,13 @@ def _text_column(names: list[str], prose: list[str], chosen: str | None, header:
 
 
 def _distinct(cells: list[str]) -> list[str]:
-    names: list[str] = []
+    names: dict[str, None] = {}
     for position, cell in enumerate(cells, 1):
         name = cell if cell.strip() else f"column_{position}"
-        names.append(f"{name}_{position}" if name in names else name)
-    return names
+        while name in names:
+            name = f"{name}_{position}"
+        names[name] = None
+    return list(names)
 
 
 def _regularity(records: list[Record]) -> tuple[bool, float]:

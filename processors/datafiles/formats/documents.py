@@ -7,6 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from processors.datafiles.derived import added_fields, derived_fields, listed_fields, plain_words
 from processors.datafiles.formats.lines import json_line, object_row, text_row
 from processors.datafiles.origins import Origin
 from processors.datafiles.rows import (
@@ -16,16 +17,14 @@ from processors.datafiles.rows import (
     Row,
     SingleFile,
     changed,
-    outside_splits,
     with_cell,
 )
+from processors.datafiles.splits import split_in_fields
 from processors.datafiles.targets import open_bytes
-
-KARPATHY_TRAINING_SPLITS = ("train", "restval")
 
 
 def read_document(origin: Origin) -> Any:
-    text = "".join(origin.lines())
+    text = "".join(origin.lines(limit=None))
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -92,17 +91,18 @@ class JsonList(Document):
             if isinstance(row.original, str):
                 yield text_row(row.original, row.place)
             else:
-                yield row if row.fault else object_row(row, self.options.column)
+                yield row if row.fault else object_row(row, self.options.column).within(self.options.splits)
 
 
 class Coco(Document, Annotated):
     format, lists = "coco", ("annotations",)
 
     def rows(self) -> Iterator[Row]:
-        files = {str(image.get("id")): image.get("file_name", "") for image in objects(self.document, "images")}
+        images = {str(image.get("id")): image for image in objects(self.document, "images")}
         for row in self._entries(self.document["annotations"], "annotation"):
-            row.image = files.get(str(row.fields.get("image_id")), "")
-            yield row if row.fault else object_row(row, self.options.column)
+            image = images.get(str(row.fields.get("image_id")), {})
+            row.image, split = image.get("file_name", ""), split_in_fields(image)
+            yield row if row.fault else object_row(row, self.options.column).within(self.options.splits, split)
 
     def write(self, rows: Iterable[Reworded], target: Path | None) -> None:
         self._save(target, annotations=chain(self.document["annotations"], self._added(rows)))
@@ -110,10 +110,9 @@ class Coco(Document, Annotated):
     def _added(self, rows: Iterable[Reworded]) -> Iterator[dict[str, Any]]:
         ids = fresh_ids(annotation.get("id") for annotation in objects(self.document, "annotations"))
         for row, found in rows:
-            for result in (result for results in found for result in changed(results)):
-                text = result["generated_text"]
-                changes = {row.key: [text] if isinstance(row.cell, list) else text}
-                changes |= {"spans": result["spans"]} if "spans" in result else {}
+            for at, result in ((at, result) for at, results in enumerate(found) for result in changed(results)):
+                is_list = isinstance(row.cell, list)
+                changes = listed_fields(row, [(at, result["generated_text"])]) if is_list else added_fields(row, result)
                 yield row.original | changes | {"id": next(ids), "source_id": row.fields.get("id")}
 
 
@@ -132,8 +131,7 @@ class Karpathy(Document, Annotated):
             return row.as_bad("sentences is not a list of objects.")
         row.fields, row.key = image | {"captions": list(map(_raw_text, sentences))}, "captions"
         row.image = "/".join(str(image[key]) for key in ("filepath", "filename") if image.get(key))
-        reason = outside_splits(str(image.get("split", "train")), self.options.splits or KARPATHY_TRAINING_SPLITS)
-        return row.as_skipped(reason) if reason else with_cell(row)
+        return with_cell(row).within(self.options.splits, "train")
 
     def write(self, rows: Iterable[Reworded], target: Path | None) -> None:
         self._save(target, images=self._images(rows))
@@ -144,7 +142,7 @@ class Karpathy(Document, Annotated):
         for row, found in rows:
             image = row.original
             added = [
-                source | _sentence(result["generated_text"], next(ids)) | {"source_sentid": source.get("sentid")}
+                _sentence(source, result["generated_text"], next(ids))
                 for source, results in zip(objects(image, "sentences"), found, strict=False)
                 for result in changed(results)
             ]
@@ -160,5 +158,11 @@ def _raw_text(sentence: dict[str, Any]) -> Any:
     return sentence.get("raw", " ".join(map(str, tokens)) if isinstance(tokens, list) else None)
 
 
-def _sentence(text: str, sentence_id: int | str) -> dict[str, Any]:
-    return {"tokens": re.findall(r"[^\W_]+", re.sub("['’]", "", text.lower())), "raw": text, "sentid": sentence_id}
+def _sentence(source: dict[str, Any], text: str, sentence_id: int | str) -> dict[str, Any]:
+    own = {
+        "tokens": plain_words(text.lower()),
+        "raw": text,
+        "sentid": sentence_id,
+        "source_sentid": source.get("sentid"),
+    }
+    return source | derived_fields(source, _raw_text(source) or "", text) | own

@@ -9,13 +9,14 @@ from typing import Any
 
 from processors.datafiles.formats.folders import copy_file, files_under
 from processors.datafiles.origins import Origin
-from processors.datafiles.rows import Annotated, Caption, DataFile, ReadOptions, Reworded, Row, changed, outside_splits
+from processors.datafiles.rows import Annotated, Caption, DataFile, ReadOptions, Reworded, Row, changed
+from processors.datafiles.splits import outside_splits
 from processors.datafiles.targets import line_writer
 from processors.text.words import split_words
 
 SPLITS = ("train", "val", "test")
 
-_PHRASE = re.compile(r"\[(/EN#\S+) ([^\[\]]+)\]")
+_PHRASE = re.compile(r"\[(/EN#[^\s\[]+) ([^\[\]]+)\]")
 
 
 class EntitiesFolder(DataFile, Annotated):
@@ -40,7 +41,7 @@ class EntitiesFolder(DataFile, Annotated):
             fields = {"image_id": file.stem, "captions": [caption.text for caption in captions]}
             row = Row(str(file), fields, "captions", image=f"{file.stem}.jpg", original=file)
             split = splits.get(file.stem, "unlisted" if self.lists else "train")
-            if reason := outside_splits(split, self.options.splits or ["train"]):
+            if reason := outside_splits(split, self.options.splits):
                 yield row.as_skipped(reason)
             elif broken := [number for number, caption in enumerate(captions, 1) if "[/EN#" in caption.text]:
                 yield row.as_bad(f"a phrase of sentence {broken[0]} is empty or has no closing bracket.")

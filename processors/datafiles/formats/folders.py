@@ -10,7 +10,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from processors.datafiles.origins import Origin
-from processors.datafiles.rows import DataFile, ReadOptions, Row, outside_splits
+from processors.datafiles.rows import DataFile, ReadOptions, Row
+from processors.datafiles.splits import outside_splits, split_in_path
 from processors.text.files import read_text
 
 IMAGE_SUFFIXES = frozenset((".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif"))
@@ -54,18 +55,39 @@ def copy_file(file: Path, to: Path) -> None:
     shutil.copyfile(file, to)
 
 
-def open_glob(pattern: str, open_file: Callable[[Path], DataFile]) -> Parts:
+def _skipped(names: dict[Path, Path], options: ReadOptions) -> dict[Path, str]:
+    """Why each file is left alone, by the split in its name. Among files that have one, the others are `train`."""
+    splits = {path: split_in_path(name) for path, name in names.items()}
+    if not any(splits.values()):
+        return {}
+    return {path: outside_splits(split or "train", options.splits) for path, split in splits.items()}
+
+
+def open_glob(pattern: str, options: ReadOptions, open_file: Callable[[Path], DataFile]) -> Parts:
     paths = sorted(
         path for name in glob.iglob(os.path.expanduser(pattern), recursive=True) if (path := Path(name)).is_file()
     )
     if not paths:
         raise FileNotFoundError(f"No file matches {pattern}.")
     root = Path(*takewhile(lambda part: not glob.has_magic(part), Path(pattern).expanduser().parts))
-    return Parts(pattern, root, paths, open_file)
+    # A pattern such as test-*.csv has chosen its split. Beside a photo, train.txt is about what the photo shows.
+    is_chosen = split_in_path(Path(pattern).expanduser().relative_to(root)) and not options.splits
+    names = {path: (path.parent if _has_photo(path) else path).relative_to(root) for path in paths}
+    return Parts(pattern, root, paths, open_file, skipped={} if is_chosen else _skipped(names, options))
+
+
+def _has_photo(file: Path) -> bool:
+    if file.suffix.lower() != ".txt" or not split_in_path(Path(file.name)):
+        return False
+    return any(file.with_suffix(suffix).is_file() for suffix in ("", *IMAGE_SUFFIXES))
 
 
 def open_folder(
-    folder: Path, suffixes: Iterable[str], open_file: Callable[[Path], DataFile], open_text: Callable[[Path], DataFile]
+    folder: Path,
+    options: ReadOptions,
+    suffixes: Iterable[str],
+    open_file: Callable[[Path], DataFile],
+    open_text: Callable[[Path], DataFile],
 ) -> Parts:
     """The captions beside its images, if it has any; or else its data files, if they are all of one kind."""
     files = files_under(folder)
@@ -78,14 +100,18 @@ def open_folder(
         if file.suffix.lower() == ".txt" and file.with_suffix("") in photos
     }
     if images:
-        return Parts(str(folder), folder, list(images), open_text, [f for f in files if f not in images], images)
+        skipped = _skipped({file: file.parent.relative_to(folder) for file in images}, options)
+        return Parts(
+            str(folder), folder, list(images), open_text, [f for f in files if f not in images], images, skipped
+        )
     kinds = sorted({file.suffix.lower() for file in files}.intersection(suffixes))
     if not kinds:
         raise ValueError(f"{folder} has no caption files, and is not a saved data set or a Flickr30k Entities folder.")
     if len(kinds) > 1:
         raise ValueError(f"{folder} has {' and '.join(kinds)} files. Choose with a glob: '{folder}/*{kinds[-1]}'.")
     paths, others = ([file for file in files if (file.suffix.lower() in kinds) == data] for data in (True, False))
-    return Parts(str(folder), folder, paths, open_file, others)
+    skipped = _skipped({file: file.relative_to(folder) for file in paths}, options)
+    return Parts(str(folder), folder, paths, open_file, others, {}, skipped)
 
 
 def open_dataset_dict(folder: Path, options: ReadOptions) -> Parts:
@@ -96,5 +122,5 @@ def open_dataset_dict(folder: Path, options: ReadOptions) -> Parts:
         splits = json.loads(read_text(index))["splits"]
     except (ValueError, KeyError, TypeError) as error:
         raise ValueError(f"{index} does not list the data set's splits.") from error
-    skipped = {folder / split: outside_splits(split, options.splits or ["all"]) for split in splits}
+    skipped = {folder / split: outside_splits(split, options.splits) for split in splits}
     return Parts(str(folder), folder, list(skipped), lambda path: SavedDataset(path, options), [index], {}, skipped)

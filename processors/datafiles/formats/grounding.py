@@ -1,69 +1,36 @@
 """MDETR's JSON and ODVG lines, whose boxes point into the caption with `[start, end)` ranges of characters."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from processors.datafiles.derived import derived_fields
 from processors.datafiles.formats.documents import Document, fresh_ids, objects
 from processors.datafiles.formats.lines import JsonLines, json_line
 from processors.datafiles.origins import TextStyle
-from processors.datafiles.rows import Annotated, Caption, Reworded, Row, changed, is_offset
+from processors.datafiles.ranges import Move, Range, moved_ranges, mover, occurrences, ranges_in, spans_to_place
+from processors.datafiles.rows import Annotated, Caption, Reworded, Row, changed
 from processors.datafiles.targets import line_writer
-
-# tokens_positive, tokens_positive_eval, tokens_negative and so on.
-_RANGES_KEY = re.compile(r"tokens_(?:positive|negative)\w*")
-
-Range = tuple[int, int]
-Move = Callable[[Range], Range]
-
-
-def _map_ranges(value: Any, move: Move) -> Any:
-    """Ranges come in lists or objects, nested to any depth. Anything else, such as -1 for "none", stays as it is."""
-    if isinstance(value, dict):
-        return {key: _map_ranges(item, move) for key, item in value.items()}
-    if not isinstance(value, list):
-        return value
-    if not value or not all(type(item) in (int, float, str) for item in value):
-        return [_map_ranges(item, move) for item in value]
-    if len(value) != 2 or not all(map(is_offset, value)):
-        raise ValueError(f"{value} is not a range of characters, as in [0, 5].")
-    return list(move((int(value[0]), int(value[1]))))
 
 
 def _moved(entry: Mapping[str, Any], move: Move) -> dict[str, Any]:
-    return {key: _map_ranges(value, move) if _RANGES_KEY.fullmatch(key) else value for key, value in entry.items()}
+    return {**entry, **moved_ranges(entry, move)}
 
 
-def _ranges_in(entries: Iterable[Mapping[str, Any]]) -> list[Range]:
-    found: list[Range] = []
-
-    def note(one: Range) -> Range:
-        found.append(one)
-        return one
-
-    for entry in entries:
-        _moved(entry, note)
-    return found
+def _reworded(entry: Mapping[str, Any], row: Row, result: dict[str, Any]) -> dict[str, Any]:
+    """The entry that holds the row's caption, for a paraphrase of it."""
+    [caption], new = row.captions, result["generated_text"]
+    return _moved(entry, mover(caption.spans, result)) | derived_fields(entry, caption.text, new) | {"caption": new}
 
 
 def _grounded(row: Row, text: Any, find_ranges: Callable[[], list[Range]]) -> Row:
-    """A range that is the whole caption needs no placing, and published ones may run past its end."""
     if not isinstance(text, str):
         return row.as_bad("the caption is not a string.")
     try:
-        ranges = dict.fromkeys(find_ranges())
+        return row.holding([Caption(text, spans_to_place(find_ranges(), text))])
     except ValueError as error:
         return row.as_bad(str(error))
-    spans = [{"start": start, "end": end} for start, end in ranges if start != 0 or end < len(text)]
-    return row.holding([Caption(text, spans)])
-
-
-def _mover(row: Row, result: dict[str, Any]) -> Move:
-    pairs = zip(row.captions[0].spans or [], result["spans"], strict=True)
-    places = {(old["start"], old["end"]): (new["start"], new["end"]) for old, new in pairs}
-    return lambda old: places.get(old, (0, len(result["generated_text"])))
 
 
 class Mdetr(Document, Annotated):
@@ -78,7 +45,7 @@ class Mdetr(Document, Annotated):
 
     def _row(self, row: Row, boxes: list[dict[str, Any]]) -> Row:
         row.key, row.image = "caption" if "caption" in row.fields else None, row.fields.get("file_name", "")
-        return _grounded(row, row.cell, lambda: _ranges_in([row.fields, *boxes]))
+        return _grounded(row, row.cell, lambda: ranges_in([row.fields, *boxes])).within(self.options.splits)
 
     def _boxes(self) -> dict[str, list[dict[str, Any]]]:
         boxes = defaultdict(list)
@@ -91,9 +58,8 @@ class Mdetr(Document, Annotated):
         images, annotations, boxes = list(self.document["images"]), list(self.document["annotations"]), self._boxes()
         for row, found in rows:
             for result in (result for results in found for result in changed(results)):
-                move, old, new = _mover(row, result), row.fields.get("id"), next(image_ids)
-                changes = {"id": new, "source_id": old, "caption": result["generated_text"]}
-                images.append(_moved(row.fields, move) | changes)
+                move, old, new = mover(row.captions[0].spans, result), row.fields.get("id"), next(image_ids)
+                images.append(_reworded(row.fields, row, result) | {"id": new, "source_id": old})
                 annotations += [
                     _moved(box, move) | {"id": next(box_ids), "source_id": box.get("id"), "image_id": new}
                     for box in boxes[str(old)]
@@ -116,7 +82,7 @@ class Odvg(JsonLines, Annotated):
         return _grounded(
             row,
             text,
-            lambda: _ranges_in([grounding, *regions]) + [one for r in regions for one in _mentions(r, text)],
+            lambda: ranges_in([grounding, *regions]) + [one for r in regions for one in _mentions(r, text)],
         )
 
     def refusal(self, row: Row, result: dict[str, Any]) -> str:
@@ -135,7 +101,7 @@ class Odvg(JsonLines, Annotated):
                     write(json_line(added))
 
     def _grounding(self, row: Row, result: dict[str, Any]) -> dict[str, Any] | None:
-        move, old, new = _mover(row, result), row.texts[0], result["generated_text"]
+        move, old, new = mover(row.captions[0].spans, result), row.texts[0], result["generated_text"]
         regions = []
         for region in row.cell["regions"]:
             moved = _moved(region, move)
@@ -144,11 +110,11 @@ class Odvg(JsonLines, Annotated):
                     return None
                 moved["phrase"] = phrase
             regions.append(moved)
-        return _moved(row.cell, move) | {"caption": new, "regions": regions}
+        return _reworded(row.cell, row, result) | {"regions": regions}
 
 
 def _positive(region: Mapping[str, Any]) -> list[Range]:
-    return _ranges_in([{"tokens_positive": region.get("tokens_positive")}])
+    return ranges_in([{"tokens_positive": region.get("tokens_positive")}])
 
 
 def _phrases(region: Mapping[str, Any]) -> list[str]:
@@ -159,8 +125,7 @@ def _phrases(region: Mapping[str, Any]) -> list[str]:
 
 
 def _occurrences(phrase: str, text: str) -> list[Range]:
-    found = [match.span() for match in re.finditer(rf"(?<!\w){re.escape(phrase.strip())}(?!\w)", text, re.IGNORECASE)]
-    if not found:
+    if not (found := occurrences(phrase, text)):
         raise ValueError(f"the phrase {phrase!r} has no tokens_positive, and is not in the caption.")
     return found
 

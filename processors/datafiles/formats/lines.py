@@ -10,8 +10,6 @@ from processors.datafiles.origins import Origin
 from processors.datafiles.rows import DataFile, Row, SingleFile, choose_column, with_cell
 from processors.text.files import parse_json_row
 
-MAX_JSON_LINE_CHARACTERS = 50_000_000
-
 
 def text_row(text: str, place: str) -> Row:
     return with_cell(Row(place, {"text": text}, "text", size=len(text)))
@@ -74,13 +72,11 @@ class JsonLines(SingleFile):
 
     def _row(self, line: str, place: str) -> Row:
         row = Row(place, {"text": line}, original=line, size=len(line))
-        if len(line) > MAX_JSON_LINE_CHARACTERS:
-            return row.as_bad(f"the line is longer than {MAX_JSON_LINE_CHARACTERS:,} characters.")
         try:
             row.fields = parse_json_row(line, place)
         except ValueError as error:
             return replace(row, fault=str(error))
-        return self._with_captions(row)
+        return self._with_captions(row).within(self.options.splits)
 
     def _with_captions(self, row: Row) -> Row:
         return object_row(row, self.options.column)

@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from processors.datafiles.origins import MAX_LINE_CHARACTERS
+
 MAX_RECORD_LINES = 10_000
 # Files with these delimiters are often written with no quoting at all.
 SELDOM_QUOTED = "\t|"
@@ -37,11 +39,14 @@ def read_records(lines: Iterable[str], delimiter: str, width: int | None = None)
 
     def continued(taken: list[str]) -> Iterator[str]:
         yield taken[0]
-        while len(taken) < MAX_RECORD_LINES and (line := next_line()) is not None:
+        most, size = MAX_RECORD_LINES if number >= never_closed else 1, len(taken[0])
+        while len(taken) < most and size < MAX_LINE_CHARACTERS and (line := next_line()) is not None:
             taken.append(line)
+            size += len(line)
             yield line
 
-    number = 1
+    # A quotation that opens before the line `never_closed` would fail there as an earlier one did, so isn't read on.
+    number = never_closed = 1
     while (line := next_line()) is not None:
         taken, unclosed = [line], False
         reader = csv.reader(continued(taken), delimiter=delimiter[0], skipinitialspace=len(delimiter) > 1, strict=True)
@@ -49,6 +54,7 @@ def read_records(lines: Iterable[str], delimiter: str, width: int | None = None)
             cells = next(reader)
         except csv.Error:
             cells, unclosed = None, delimiter[0] not in SELDOM_QUOTED and line.count('"') % 2 == 1
+            never_closed = max(never_closed, number + len(taken) - 1)
         if cells is None or _quotes_are_text(taken, cells, delimiter, width):
             put_back.extendleft(reversed(taken[1:]))
             taken, cells = [line], split_plainly(line, delimiter)

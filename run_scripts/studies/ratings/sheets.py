@@ -13,9 +13,10 @@ from run_scripts.studies.ratings.study import Item
 # One rater's answers: by item id, then by question.
 Ratings = dict[str, dict[str, str]]
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*+"
 # What a spreadsheet would take for a formula, a truth value, a number, a date or a time.
-_NOT_TEXT = re.compile(rf"[=+\-@'].*|true|false|(?=.*\d)(?:[\W\d]|{_MONTH}|[ap]m|e)+", re.IGNORECASE | re.DOTALL)
+# The repeats are possessive: otherwise each "June" can be read in two ways, and a list of dates takes for ever.
+_NOT_TEXT = re.compile(rf"[=+\-@'].*|true|false|(?=.*\d)(?:[\W\d]|{_MONTH}|[ap]m|e)++", re.IGNORECASE | re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 

@@ -125,19 +125,28 @@ def test_a_cell_may_hold_a_list(cell):
 
 
 @pytest.mark.parametrize("opening", ["=", "+", "-", " @"])
-def test_a_paraphrase_that_would_open_as_a_formula_is_dropped(opening):
+def test_a_paraphrase_that_would_open_as_a_formula_is_escaped(opening):
     class Risky(FakePipeline):
         def results(self, item):
             first, second = super().results(item)
             return [first | {"generated_text": f"{opening}SUM(1)"}, second]
 
     def run(*flags):
-        return paraphrase("--format", "csv", *flags, stdin=b"id,text\n-1,A dog\n", pipeline=Risky())
+        return paraphrase("--format", "csv", *flags, stdin=b"id,text\n-a,A dog\n", pipeline=Risky())
 
-    assert run("-n", 2).output.splitlines()[1] == "-1,A dog,Behold A hound,"
-    assert run("--layout", "rows").output == "id,text\n-1,A dog\n"
-    assert "1 unchanged, as the paraphrase would open as a spreadsheet formula" in run().messages
-    assert "SUM" in run("--output-format", "jsonl").output
+    assert run("-n", 2).output.splitlines()[1] == f"-a,A dog,'{opening}SUM(1),Behold A hound"
+    assert run("--layout", "rows").output == f"id,text\n-a,A dog\n-a,'{opening}SUM(1)\n"
+    assert run("--output-format", "jsonl").rows[0]["paraphrases"][0]["generated_text"] == f"{opening}SUM(1)"
+
+
+@pytest.mark.parametrize("kind", ["csv", "tsv"])
+def test_no_cell_made_from_another_format_is_a_formula(kind):
+    row = b'{"caption": "=1+1", "@note": "\\t-x", "number": -1.5e-9, "as_text": "-7", "list": ["=1"]}'
+    output = paraphrase("--output-format", kind, stdin=row).output
+    assert list(csv.reader(io.StringIO(output), delimiter="," if kind == "csv" else "\t")) == [
+        ["caption", "'@note", "number", "as_text", "list", "paraphrase_1"],
+        ["'=1+1", "'\t-x", "-1.5e-09", "-7", '["=1"]', ""],
+    ]
 
 
 @pytest.mark.parametrize(("name", "expected"), [("out.tsv", "007\tA dog, wet\t"), ("out.csv", "007;A dog, wet;")])
