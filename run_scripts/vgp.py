@@ -11,16 +11,18 @@ from run_scripts.studies import vgp_benchmark, vgp_ensemble, vgp_table
 COMMANDS = {
     "extract": vgp_extract,
     "lexicon": vgp_lexicon,
-    "train": vgp_train,
-    "ensemble": vgp_ensemble,
     "evaluate": vgp_evaluate,
+    "train": vgp_train,
+}
+STUDIES = {
     "table": vgp_table,
+    "ensemble": vgp_ensemble,
     "benchmark": vgp_benchmark,
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return run_subcommand("vgp", __doc__, COMMANDS, arguments)
+    return run_subcommand("vgp", __doc__, COMMANDS, STUDIES, arguments)
 
 
 if __name__ == "__main__":

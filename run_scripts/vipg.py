@@ -18,9 +18,11 @@ from run_scripts.studies import (
 
 COMMANDS = {
     "paraphrase": vipg_paraphrase,
+    "evaluate": vipg_evaluate,
     "train": vipg_train,
     "train-tagger": vipg_train_tagger,
-    "evaluate": vipg_evaluate,
+}
+STUDIES = {
     "diversity-curve": vipg_diversity_curve,
     "baseline": vipg_baseline,
     "rating-sheet": vipg_rating_sheet,
@@ -32,7 +34,7 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return run_subcommand("vipg", __doc__, COMMANDS, arguments)
+    return run_subcommand("vipg", __doc__, COMMANDS, STUDIES, arguments)
 
 
 if __name__ == "__main__":
