@@ -18,7 +18,7 @@ LAYERS = {"processors": 0, "modeling_vipg": 1, "modeling_vgp": 1, "run_scripts":
 # For each package, its folders and loose modules. Each may import only those on its own line and on the lines above.
 ORDERS = {
     "processors": """
-        checkpoints intervals tagger threads
+        checkpoints full_disk intervals tagger threads
         text
         datafiles
         results

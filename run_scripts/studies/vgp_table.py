@@ -100,7 +100,7 @@ def train_rows(
 
 
 def _is_finished(folder: Path) -> bool:
-    return (folder / "README.md").is_file()  # The last file that a run writes.
+    return (folder / "config.json").is_file()  # The last file that a run writes.
 
 
 def _own_folder(usual: Path, key: str, store: ResultStore) -> Path:
