@@ -125,6 +125,6 @@ def test_links_lead_to_files():
 def test_the_reference_pages_show_commands_that_parse(page, vipg, monkeypatch):
     commands = [one for _, code in examples(f"../{page}") for one in re.findall(r"vipg ([^|\n]+)", code)]
     parsed = []
-    for name in ("paraphrase", "benchmark", "benchmark_scale"):
-        monkeypatch.setattr(f"run_scripts.vipg_{name}.run", parsed.append)
+    for name in ("vipg_paraphrase", "studies.vipg_benchmark", "studies.vipg_benchmark_scale"):
+        monkeypatch.setattr(f"run_scripts.{name}.run", parsed.append)
     assert [vipg(*shlex.split(command))[0] for command in commands] == [0] * len(parsed) != []
