@@ -15,6 +15,8 @@ from processors.text.words import comparison_key
 
 CAPTION_COLUMNS = ("caption", "captions", "text", "title", "comment")
 IMAGE_COLUMNS = ("image", "file_name", "filename", "filepath", "image_path", "image_name")
+# About 900 words, and twice the longest in data sets of detailed descriptions.
+MAX_CAPTION_CHARACTERS = 5000
 
 
 def caption_table(images: Sequence[Path | str | None], captions: Sequence[Sequence[str]]) -> Dataset:
@@ -40,7 +42,24 @@ def captions_in(cell: Any, place: str) -> list[str]:
     captions = [caption for caption in (cell if isinstance(cell, list) else [cell]) if caption is not None]
     if not all(isinstance(caption, str) for caption in captions):
         raise ValueError(f"{place}: a caption must be text, not {cell!r}.")
-    return [caption.strip() for caption in captions if caption.strip()]
+    return [check_length(caption.strip(), place) for caption in captions if caption.strip()]
+
+
+def check_length(caption: str, place: str) -> str:
+    if len(caption) > MAX_CAPTION_CHARACTERS:
+        raise ValueError(
+            f"{place}: the text that begins {caption[:30]!r} has {len(caption):,} characters, "
+            f"and training takes up to {MAX_CAPTION_CHARACTERS:,}."
+        )
+    return caption
+
+
+def image_column(dataset: Dataset) -> str | None:
+    embedded = [name for name, feature in dataset.features.items() if isinstance(feature, Image)]
+    if len(embedded) == 1:
+        return embedded[0]
+    is_named = any(name.strip().lower() in IMAGE_COLUMNS for name in dataset.column_names)
+    return find_column(dataset.column_names, IMAGE_COLUMNS) if embedded or is_named else None
 
 
 def _identity(image: Mapping[str, Any] | str | None) -> str | None:
@@ -50,21 +69,20 @@ def _identity(image: Mapping[str, Any] | str | None) -> str | None:
 
 
 def group_by_image(dataset: Dataset, folder: Path | None = None, column: str | None = None) -> Dataset:
-    """Any table of images and captions as a caption table. File names are taken as relative to `folder`."""
+    """Any table of captions, with or without images, as a caption table. File names are relative to `folder`."""
     text = find_column(dataset.column_names, CAPTION_COLUMNS, column)
-    embedded = [name for name, feature in dataset.features.items() if isinstance(feature, Image)]
-    image = embedded[0] if len(embedded) == 1 else find_column(dataset.column_names, IMAGE_COLUMNS)
-    dataset = dataset.with_format(None).select_columns([image, text])
-    if image in embedded:
+    image = image_column(dataset)
+    dataset = dataset.with_format(None).select_columns([image, text] if image else [text])
+    if is_embedded := isinstance(dataset.features.get(image), Image):
         dataset = dataset.cast_column(image, Image(decode=False))
 
     # A row with no image is a group of its own.
     groups: dict[str | tuple[int], tuple[int, list[str]]] = {}
     for index, row in enumerate(dataset):
         if captions := captions_in(row[text], f"row {index + 1}"):
-            groups.setdefault(_identity(row[image]) or (index,), (index, []))[1].extend(captions)
+            groups.setdefault(_identity(row.get(image)) or (index,), (index, []))[1].extend(captions)
     grouped = [captions for _, captions in groups.values()]
-    if image in embedded and groups:
+    if is_embedded and groups:
         photos = dataset.select([first for first, _ in groups.values()]).select_columns([image])
         return (photos if image == "image" else photos.rename_column(image, "image")).add_column("captions", grouped)
     paths = [None if isinstance(name, tuple) else Path(folder or "", str(name).strip()) for name in groups]

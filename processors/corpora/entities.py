@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from processors.corpora.caption_tables import check_length
+from processors.datafiles.formats.folders import IMAGE_SUFFIXES
 from processors.text.files import read_lines
 from processors.text.words import as_typed
 
@@ -17,6 +19,10 @@ _PHRASE = re.compile(r"\[/EN#(?P<label>\S+) (?P<text>[^\]]*)\]")
 
 def is_entities_folder(path: Path) -> bool:
     return (path / "Sentences").is_dir()
+
+
+def photos_by_id(folder: Path) -> dict[str, Path]:
+    return {file.stem: file for file in sorted(folder.rglob("*")) if file.suffix.lower() in IMAGE_SUFFIXES}
 
 
 def image_ids(folder: Path, split: str) -> list[str]:
@@ -49,7 +55,8 @@ def read_annotations(folder: Path, image_id: str) -> dict[str, list[Any]]:
 
 
 def _sentences(folder: Path, image_id: str) -> list[str]:
-    return [line for line in read_lines(folder / "Sentences" / f"{image_id}.txt") if line.strip()]
+    lines = read_lines(file := folder / "Sentences" / f"{image_id}.txt")
+    return [check_length(line, f"{file}, line {number}") for number, line in enumerate(lines, 1) if line.strip()]
 
 
 def _caption(line: str) -> str:

@@ -12,8 +12,9 @@ from typing import Any
 from datasets import Dataset, DatasetDict, Features, Image, List, Value, load_dataset, load_from_disk
 from datasets.exceptions import DatasetsError
 
-from processors.corpora.entities import SPLIT_FILES, image_ids, is_entities_folder, read_annotations
-from processors.datafiles.formats.folders import IMAGE_SUFFIXES
+from processors.corpora.caption_tables import check_length
+from processors.corpora.entities import SPLIT_FILES, image_ids, is_entities_folder, photos_by_id, read_annotations
+from processors.corpora.splits import by_split, split_column, split_name
 from processors.phrases.places import Span, check_captions, check_spans
 
 NO_CLUSTER, NO_BOX = -1, (0.0, 0.0, 0.0, 0.0)
@@ -39,6 +40,8 @@ class AnnotatedPhrases:
 def annotated_phrases(row: Mapping[str, Any], scored_only: bool = False) -> AnnotatedPhrases:
     """A phrase is scored if it has a chain and, where the data has boxes, a box."""
     spans = check_spans(check_captions(row["captions"]), row["phrases"])
+    for index, caption in enumerate(row["captions"]):
+        check_length(caption, f"caption {index}")
     for column in ("chains", "boxes") if row.get("boxes") is not None else ("chains",):
         cells = row[column] if isinstance(row[column], list) else []
         if [len(cell) if isinstance(cell, list) else None for cell in cells] != list(map(len, spans)):
@@ -86,32 +89,34 @@ def without_photos(table: Dataset) -> Dataset:
     return table.remove_columns([name for name in ("image", "feature_file") if name in table.column_names])
 
 
-def split_name(name: str) -> str:
-    return "validation" if name in ("val", "dev") else name
-
-
 def read_grounded_data(data: str | Path, images: Path | None, splits: Iterable[str]) -> DatasetDict:
-    """Those of `splits` that the data has. A single file is the first of them."""
+    """Those of `splits` that the data has. A lone table with no `split` column is the first of them."""
     if images is not None and not images.is_dir():
         raise FileNotFoundError(f"The image folder {images} does not exist.")
     path, wanted = Path(data), [split_name(split) for split in splits]
     if is_entities_folder(path):
-        photos = {file.stem: file for file in (images or path).rglob("*") if file.suffix.lower() in IMAGE_SUFFIXES}
+        photos = photos_by_id(images or path)
         present = [split for split in wanted if split in SPLIT_FILES and (path / SPLIT_FILES[split]).is_file()]
         return DatasetDict({split: _read_entities(path, split, photos) for split in present})
-    tables = {wanted[0] if path.is_file() else split_name(n): table for n, table in _open(path).items()}
     folder = images or (path.parent if path.is_file() else path)
-    return DatasetDict({split: _checked(tables[split], path, folder) for split in wanted if split in tables})
+    opened = _open(path, wanted[0])
+    # Checked before they are divided, while a row's number is the one in the data.
+    needed = [name for name, table in opened.items() if split_name(name) in wanted or split_column(table)]
+    tables = by_split(dict(opened) | {name: _checked(opened[name], path, folder) for name in needed})
+    return DatasetDict({split: tables[split] for split in wanted if split in tables})
 
 
-def _open(path: Path) -> Mapping[str, Dataset]:
+def _open(path: Path, lone_name: str) -> Mapping[str, Dataset]:
     if not path.exists() and (path.is_absolute() or path.suffix or len(path.parts) > 2):
         raise FileNotFoundError(f"The data set {path} does not exist.")
     try:
         if (path / "dataset_dict.json").is_file():
             return load_from_disk(str(path))
+        if (path / "state.json").is_file():
+            return {lone_name: load_from_disk(str(path))}
         if path.is_file():
-            return load_dataset("parquet" if path.suffix.lower() == ".parquet" else "json", data_files=str(path))
+            kind = "parquet" if path.suffix.lower() == ".parquet" else "json"
+            return {lone_name: load_dataset(kind, data_files=str(path), split="train")}
         return load_dataset(path.as_posix())
     except (ValueError, TypeError, StopIteration, DatasetsError) as error:
         raise ValueError(f"Cannot read {path} as annotated data: {error.__cause__ or error}") from error

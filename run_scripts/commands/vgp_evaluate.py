@@ -20,7 +20,9 @@ SUBSETS = {"all": "", "single": "_single", "multi": "_multi"}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_annotated_data(parser)
-    parser.add_argument("--split", default="test", help="test (the default), val or train")
+    parser.add_argument(
+        "--split", default="test", help="test (the default), val or train, by folder, name or split column"
+    )
     add_model_options(parser)
     add_clustering(parser)
     parser.add_argument("--raw", action="store_true", help="have the model find the phrases, and score those too")

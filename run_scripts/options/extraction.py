@@ -56,7 +56,8 @@ def quieten_libraries() -> None:
 
 def read_splits(options: argparse.Namespace, needed: Sequence[str], optional: Sequence[str] = ()) -> list[Any]:
     """A table for each of the splits, or `None` for an optional one that the data lacks."""
-    from processors.corpora.grounded_data import read_grounded_data, split_name
+    from processors.corpora.grounded_data import read_grounded_data
+    from processors.corpora.splits import split_name
 
     quieten_libraries()
     data = read_grounded_data(options.data, options.images, [*needed, *optional])

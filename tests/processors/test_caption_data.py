@@ -3,9 +3,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from datasets import Dataset, DatasetDict
+from datasets import ClassLabel, Dataset, DatasetDict
+from PIL import Image
 
-from processors.corpora.caption_data import read_caption_data, train_and_validation
+from processors.corpora.caption_data import read_caption_data, read_training_table, train_and_validation
 from processors.corpora.caption_tables import all_captions, caption_table, select_captions
 from tests import tiny
 
@@ -90,8 +91,11 @@ def test_parquet_and_saved_data_sets_with_a_named_column(photos, tmp_path):
         ("a.csv", b"image,caption\na.png,A caf\xe9.", "line 2: not UTF-8"),
         ("a.jsonl", b'{"image": "a.png", "caption": 7}', "row 1: a caption must be text"),
         ("a.jsonl", b'{"image": "a.png", "caption": "x"}\n{"image', r"a\.jsonl.*line 2"),
+        ("a.txt", b"A dog.\n\n" + b"on " * 30_000, "row 3: .*89,999 characters"),
+        ("a.csv", b"caption\nA dog.\n" + b"on " * 90_000, "line 3: field larger"),
         ("a.xlsx", b"", "cannot tell the format"),
     ],
+    ids=lambda value: str(value)[:40],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
@@ -122,3 +126,66 @@ def test_a_table_on_disk_can_have_images_held_out(tmp_path):
     Dataset.from_dict({"image": list("abcd"), "captions": [["A dog."]] * 4}).save_to_disk(tmp_path)
     train, held_out = train_and_validation({"train": Dataset.load_from_disk(tmp_path)}, seed=0)
     assert (len(train), sorted([*train["image"], *held_out["image"]])) == (3, list("abcd"))
+
+
+def captions_by_split(data):
+    return {split: all_captions(table) for split, table in read_caption_data(data).items()}
+
+
+SPLITS = {"train": ["A dog."], "validation": ["A cat."], "test": ["A boat."]}
+
+
+@pytest.mark.parametrize("names", [("train", "val", "test"), ("data/Train2017", "data/dev", "data/test_set/train")])
+def test_folders_are_splits(names, photos, tmp_path):
+    rows = []
+    for name, [caption] in zip(names, SPLITS.values(), strict=True):
+        (tmp_path / name).mkdir(parents=True)
+        shutil.copy(photos / "dog.png", tmp_path / name)
+        (tmp_path / name / "dog.txt").write_text(caption)
+        rows.append(f"{name}/dog.png,{caption}")
+    assert captions_by_split(tmp_path) == SPLITS
+    (tmp_path / "metadata.csv").write_text("\n".join(["file_name,text", *rows]))
+    assert captions_by_split(tmp_path) == SPLITS
+
+
+def test_a_split_column_divides_any_table(tmp_path):
+    table = Dataset.from_dict({"caption": ["A boat.", "A dog.", "A cat."], "Split": ["TEST", "restval", "val"]})
+    table.to_csv(tmp_path / "a.csv")
+    table.to_json(tmp_path / "a.jsonl")
+    table.cast_column("Split", ClassLabel(names=["val", "TEST", "restval"])).to_parquet(tmp_path / "a.parquet")
+    DatasetDict(test=table).save_to_disk(tmp_path / "saved")
+    for name in ("a.csv", "a.jsonl", "a.parquet", "saved"):
+        assert captions_by_split(tmp_path / name) == SPLITS
+        assert read_training_table(tmp_path / name)["caption"] == ["A dog."]
+
+
+def test_every_photo_is_paired_with_its_captions_or_missed_aloud(photos, tmp_path):
+    for photo, text in (("a.avif", "a.txt"), ("c.png", "c.png.txt"), ("d.JPG", "d.TXT"), ("bare.png", "lost.txt")):
+        Image.open(photos / "dog.png").save(tmp_path / photo)
+        (tmp_path / text).write_text(photo)
+    with pytest.warns(UserWarning) as caught:
+        table = read_caption_data(tmp_path)["train"]
+    assert by_name(table) == {"a": ["a.avif"], "c": ["c.png"], "d": ["d.JPG"]}
+    assert [str(warning.message).split()[-1] for warning in caught] == ["bare.png.", "lost.txt."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "A dog, running.\n\nA cat.\n"),
+        ("a.csv", 'My captions\ncaption\n"A dog, running."\nA cat.'),
+        ("a.tsv", "text\nA dog, running.\nA cat."),
+        ("a.jsonl", '{"text": "A dog, running."}\n{"text": "A cat."}'),
+    ],
+)
+def test_captions_need_no_image_column_unless_photos_are_given(name, content, photos, tmp_path):
+    (tmp_path / name).write_text(content)
+    table = read_caption_data(tmp_path / name)["train"]
+    assert table[:] == {"image": [None, None], "captions": [["A dog, running."], ["A cat."]]}
+    with pytest.raises(ValueError, match="one column named image"):
+        read_caption_data(tmp_path / name, photos)
+
+
+def test_the_training_table_keeps_all_its_columns(tmp_path):
+    (tmp_path / "pairs.csv").write_text("source,paraphrase,id\nImage,Text,1\n")
+    assert read_training_table(tmp_path / "pairs.csv")[:] == {"source": ["Image"], "paraphrase": ["Text"], "id": ["1"]}

@@ -47,3 +47,13 @@ def test_a_bad_row_is_named(change, cause, tmp_path):
     file.write_text("\n".join(map(json.dumps, [grounded.row("dog"), grounded.row("cat") | change])))
     with pytest.raises(ValueError, match=rf"rows\.jsonl, row 2: .*{cause}"):
         read_grounded_data(file, None, ["test"])
+
+
+def test_a_split_column_chooses_the_rows(tmp_path):
+    splits = {"dog": "train", "cat": "test", "men": "val", "boat": "test"}
+    file = tmp_path / "rows.jsonl"
+    file.write_text("\n".join(json.dumps(grounded.row(name) | {"split": split}) for name, split in splits.items()))
+    for wanted, names in (("test", ["cat", "boat"]), ("dev", ["men"]), ("train", ["dog"])):
+        [table] = read_grounded_data(file, None, [wanted]).values()
+        assert table["captions"] == [grounded.row(name)["captions"] for name in names]
+    assert not read_grounded_data(file, None, ["extra"])
