@@ -4,7 +4,6 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any, TypedDict
 
 import numpy as np
@@ -13,6 +12,7 @@ from transformers import Pipeline
 from modeling_vgp.configuration_vgp import check_choice
 from modeling_vgp.extraction.clustering import Labels, Matrix
 from modeling_vgp.extraction.similarities import BATCH_SIZE, CaptionedImage, Scores, score_images
+from modeling_vgp.limits import check_characters, check_phrases
 from modeling_vgp.processing_vgp import VGPProcessor
 from processors.phrases.places import Phrase, Span, check_captions, check_spans, phrases_at
 from processors.threads import use_one_thread_after_fork
@@ -20,8 +20,8 @@ from processors.threads import use_one_thread_after_fork
 TASK = "grounded-paraphrase-extraction"
 # Inputs are read this many batches ahead, so that images with like numbers of phrases can share a batch.
 BATCHES_PER_BLOCK = 8
-# Every pair is scored, which at this size takes several GB.
-MAX_PHRASES = 2000
+# A block ends sooner once it has this much text, all of which the phrase finder reads together.
+_CHARACTERS_PER_BLOCK = 150_000
 _CAPTIONS_PER_CALL = 512
 
 
@@ -74,8 +74,7 @@ class GroundedParaphrasePipeline(Pipeline):
         size = (self._batch_size or BATCH_SIZE) if batch_size is None else batch_size
         if not isinstance(size, int) or size < 1:
             raise ValueError(f"batch_size must be a whole number, 1 or more, not {size!r}.")
-        items = iter(inputs)
-        blocks = map(self.preprocess, iter(lambda: list(islice(items, size * BATCHES_PER_BLOCK)), []))
+        blocks = map(self.preprocess, _blocks(map(self._read, inputs), size * BATCHES_PER_BLOCK))
         return (
             each
             for block in blocks
@@ -96,8 +95,7 @@ class GroundedParaphrasePipeline(Pipeline):
             raise ValueError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
         return {}, {}, options
 
-    def preprocess(self, items: list[Any]) -> list[Extraction]:
-        block = list(map(self._read, items))
+    def preprocess(self, block: list[Extraction]) -> list[Extraction]:
         # An image that came without phrases has no list of them yet, not even an empty one for each caption.
         unmarked = [each.image for each in block if not each.image.spans]
         captions = sorted({caption for image in unmarked for caption in image.captions})
@@ -140,6 +138,7 @@ class GroundedParaphrasePipeline(Pipeline):
             if "captions" not in item:
                 raise ValueError(f"there is no 'captions' key, only {list(item)}.")
             captions, photo = check_captions(item["captions"]), item.get("image")
+            check_characters(captions)
             spans = [] if item.get("phrases") is None else check_spans(captions, item["phrases"])
             read = Extraction(CaptionedImage(captions, spans))
             if photo is None and config.needs_image:
@@ -149,17 +148,33 @@ class GroundedParaphrasePipeline(Pipeline):
             elif photo is not None:
                 read.warning = "This model reads only text, so it ignores the photo."
         except OSError as error:
+            if error.errno:  # Not this photo's fault, but that of the disk under the feature cache.
+                raise
             return Extraction(fault=error) if config.needs_image else Extraction(read.image, error)
         except (TypeError, ValueError) as error:
             return Extraction(fault=error)
         return read
 
 
+def _blocks(extractions: Iterable[Extraction], size: int) -> Iterator[list[Extraction]]:
+    block, characters = [], 0
+    for each in extractions:
+        block.append(each)
+        characters += sum(map(len, each.image.captions))
+        if len(block) == size or characters > _CHARACTERS_PER_BLOCK:
+            yield block
+            block, characters = [], 0
+    if block:
+        yield block
+
+
 def _within_limit(extraction: Extraction) -> Extraction:
     image = extraction.image
-    count = len({(caption, span) for caption, spans in zip(image.captions, image.spans, strict=True) for span in spans})
-    if count > MAX_PHRASES:
-        return Extraction(fault=ValueError(f"the image has {count:,} phrases, and the limit is {MAX_PHRASES:,}."))
+    phrases = {(caption, span) for caption, spans in zip(image.captions, image.spans, strict=True) for span in spans}
+    try:
+        check_phrases([span for _, span in phrases])
+    except ValueError as error:
+        return Extraction(fault=error)
     return extraction
 
 

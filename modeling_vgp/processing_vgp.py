@@ -17,6 +17,7 @@ from transformers import BatchFeature, ProcessorMixin
 
 from modeling_vgp.checkpoint_format import FORMAT_VERSION
 from modeling_vgp.configuration_vgp import VGPConfig, check_choice
+from modeling_vgp.limits import check_characters, check_phrases
 from processors.checkpoints import check_format_version, local_folder, processor_settings
 from processors.images.features import ImageFeatureCache, ImageInput, load_features
 from processors.phrases.features import fisher_vectors, phrase_words, word_embedding_average
@@ -111,22 +112,30 @@ class VGPProcessor(ProcessorMixin):
             raise ValueError(f"return_tensors must be 'pt', not {return_tensors!r}.")
         single = not len(captions) or isinstance(captions[0], str)
         texts = [check_captions(row) for row in ([captions] if single else captions)]
+        for row in texts:
+            check_characters(row)
         given = list(map(self.find_phrases, texts)) if phrases is None else [phrases] if single else phrases
         photos = [images] if isinstance(images, str | os.PathLike | Image.Image) else images or [None] * len(texts)
         if not len(texts) == len(given) == len(photos):
             raise ValueError(
                 f"Got the captions of {len(texts)} images, {len(given)} phrase lists, {len(photos)} photos."
             )
+        given = [check_spans(row, spans) for row, spans in zip(texts, given, strict=True)]
+        for spans in given:
+            check_phrases([span for of_caption in spans for span in of_caption])
         files = iter(self.cache_images(photo for photo in photos if photo is not None))
         rows = [
-            self.encode(row, check_spans(row, spans)) | {"feature_file": None if photo is None else next(files)}
+            self.encode(row, spans) | {"feature_file": None if photo is None else next(files)}
             for row, spans, photo in zip(texts, given, photos, strict=True)
         ]
         return BatchFeature(self.collate(rows))
 
     def find_phrases(self, captions: Sequence[str]) -> list[list[Span]]:
         """For each caption, the `[start, end)` character offsets of its phrases."""
-        return self.finder.find(check_captions(captions))
+        captions = check_captions(captions)
+        for caption in captions:
+            check_characters([caption])
+        return self.finder.find(captions)
 
     def encode(self, captions: Sequence[str], phrases: Sequence[Sequence[Span]]) -> dict[str, Any]:
         """One image's text as unpadded lists. A caption with no phrase is left out, as nothing would read it."""

@@ -1,5 +1,6 @@
 """`Trainer`, for images whose phrases are marked."""
 
+import warnings
 from functools import partial
 from typing import Any
 
@@ -18,9 +19,14 @@ from modeling_vgp.training.muon import MuonWithAdamW
 from processors.training.processes import joined
 from processors.training.resuming_trainer import ResumingTrainer
 
+# On fewer, the best threshold is mostly chance, and does worse than the one that the model came with.
+MIN_RETUNING_IMAGES = 200
+
 
 class VGPTrainer(ResumingTrainer):
     """Trains a scorer on whole images, and then tunes its thresholds and its preference on `eval_dataset`.
+
+    A model that has been tuned before keeps them, unless that set has `MIN_RETUNING_IMAGES` images or more.
 
     Both data sets have the columns `captions`, `phrases` and `chains`, and may have `boxes` and `image`. Evaluation
     reports `f1` at the best threshold, which picks the best checkpoint, and `ari` at the config's own setting.
@@ -64,8 +70,23 @@ class VGPTrainer(ResumingTrainer):
             raise ValueError("The cosine scorer has no weights to train. Call `tune` for its thresholds.")
         result = super().train(*args, **kwargs)
         if self._validation is not None:
-            self.tune()
+            self._tune_after_training(len(self._validation))
         return result
+
+    def _tune_after_training(self, images: int) -> None:
+        config = self.model.config
+        was_tuned, before = config.pair_thresholds is not None, config.linkage_threshold
+        if was_tuned and images < MIN_RETUNING_IMAGES:
+            news = (
+                f"The model keeps its thresholds: retuning takes {MIN_RETUNING_IMAGES} images, and eval_dataset has "
+                f"{images}. Call `tune` to retune all the same."
+            )
+        else:
+            self.tune()
+            change = f"linkage_threshold goes from {before} to {config.linkage_threshold}"
+            news = f"The thresholds are retuned on {images:,} images: {change}."
+        if was_tuned and self.args.should_log:
+            warnings.warn(news, stacklevel=3)
 
     def tune(self) -> None:
         """Set the config's thresholds and its preference to those that do best on `eval_dataset`."""

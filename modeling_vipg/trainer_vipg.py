@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from datasets import Dataset
+from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Sampler
 from transformers import EvalPrediction, TrainingArguments
 
@@ -13,7 +14,15 @@ from modeling_vipg.metrics.self_bleu import SelfBleu
 from modeling_vipg.modeling_vipg import IGNORED_LABEL, ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.rewording.decoding import SourceLengthLimit
-from modeling_vipg.training.data import LengthSampler, encode_captions, encode_pairs, encode_rewrites
+from modeling_vipg.training.data import (
+    MAX_TOKENS,
+    LengthSampler,
+    batch_parts,
+    check_tokens,
+    encode_captions,
+    encode_pairs,
+    encode_rewrites,
+)
 from processors.corpora.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
 from processors.corpora.pairs import has_rewrites, table_pairs
 from processors.training.processes import joined
@@ -75,6 +84,9 @@ class ViPGTrainer(ResumingTrainer):
             )
         if eval_dataset is not None:
             self.eval_dataset = self._encoded(eval_dataset)
+        for rows in (self.train_dataset, self.eval_dataset):
+            if isinstance(rows, Dataset):
+                check_tokens(rows, processing_class, model.config.learned_positions or MAX_TOKENS)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
         return super().get_eval_dataloader(None if eval_dataset is None else self._encoded(eval_dataset))
@@ -82,14 +94,31 @@ class ViPGTrainer(ResumingTrainer):
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         return super().get_test_dataloader(self._encoded(test_dataset))
 
+    def training_step(self, model: Any, inputs: dict[str, Any], num_items_in_batch: Any = None) -> Any:
+        """Each part's loss is divided by the whole batch's count of tokens, so the gradients add up to the whole's."""
+        *earlier, last = [inputs] if num_items_in_batch is None else batch_parts(inputs)
+        loss = 0
+        for part in earlier:
+            with self.accelerator.no_sync(model):  # Other processes may have fewer parts.
+                loss += super().training_step(model, part, num_items_in_batch)
+        return loss + super().training_step(model, last, num_items_in_batch)
+
+    @torch.no_grad()
     def prediction_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> tuple[Any, Any, Any]:
         inputs = self._prepare_inputs(inputs)
         if self._learns_alone:
-            with torch.no_grad(), self.compute_loss_context_manager():
-                return self.model(**inputs).loss, None, None
-        text = {name: inputs[name] for name in ("input_ids", "attention_mask")}
-        generated = self.model.generate(**text, stopping_criteria=[SourceLengthLimit(text["attention_mask"])])
-        return None, generated, inputs["labels"]
+            count = (inputs["labels"] != IGNORED_LABEL).sum()
+            with self.compute_loss_context_manager():
+                return (
+                    sum(self.model(**part, num_items_in_batch=count).loss for part in batch_parts(inputs)),
+                    None,
+                    None,
+                )
+        generated = []
+        for part in batch_parts(inputs):
+            text = {name: part[name] for name in ("input_ids", "attention_mask")}
+            generated += self.model.generate(**text, stopping_criteria=[SourceLengthLimit(text["attention_mask"])])
+        return None, pad_sequence(generated, True, self.model.config.pad_token_id), inputs["labels"]
 
     def _encoded(self, dataset: Dataset) -> Dataset:
         if "input_ids" in dataset.column_names:

@@ -17,6 +17,8 @@ from processors.phrases.places import Span, phrase_key, phrases_at
 BATCH_SIZE = 32
 # Memory grows with the square of an image's phrases. Larger images get smaller batches.
 _PAIRS_PER_BATCH = 100_000
+# Every image in a batch is padded to the words of the longest.
+_CHARACTERS_PER_BATCH = 200_000
 
 
 @dataclass
@@ -60,10 +62,12 @@ def _distinct(image: CaptionedImage, in_context: bool) -> tuple[CaptionedImage, 
     return CaptionedImage(captions, kept, image.feature_file), np.array([rows[place] for place in places], dtype=int)
 
 
-def _batches(sizes: Sequence[int], batch_size: int) -> Iterator[list[int]]:
+def _batches(sizes: Sequence[int], characters: Sequence[int], batch_size: int) -> Iterator[list[int]]:
     batch: list[int] = []
     for index in sorted(np.flatnonzero(sizes).tolist(), key=sizes.__getitem__):
-        if batch and (len(batch) == batch_size or (len(batch) + 1) * sizes[index] ** 2 > _PAIRS_PER_BATCH):
+        rows, longest = len(batch) + 1, max(characters[at] for at in (*batch, index))
+        is_large = rows * sizes[index] ** 2 > _PAIRS_PER_BATCH or rows * longest > _CHARACTERS_PER_BATCH
+        if batch and (rows > batch_size or is_large):
             yield batch
             batch = []
         batch.append(index)
@@ -78,7 +82,7 @@ def score_images(
     distinct = [_distinct(image, model.config.scorer == "context") for image in images]
     sizes = [sum(map(len, image.spans)) for image, _ in distinct]
     scores = [Scores(rows, np.zeros((0, 0))) for _, rows in distinct]
-    for batch in _batches(sizes, batch_size):
+    for batch in _batches(sizes, [sum(map(len, image.captions)) for image, _ in distinct], batch_size):
         chosen = [distinct[index][0] for index in batch]
         rows = [processor.encode(each.captions, each.spans) | {"feature_file": each.feature_file} for each in chosen]
         output = model(**BatchFeature(processor.collate(rows)).to(device=model.device, dtype=model.dtype))

@@ -19,6 +19,8 @@ from processors.phrases.finder import read_captions
 from processors.phrases.word_vectors import UNKNOWN
 
 _PHOTO_FEATURES = 3
+# The widest step takes 3 kB a pair, and an image can have two million.
+_PAIRS_AT_ONCE = 100_000
 
 
 class PhraseReader(nn.Module):
@@ -126,10 +128,13 @@ class RefinementLayer(nn.Module):
         phrases = phrases + self.attention_output(attended.transpose(1, 2).flatten(2))
         phrases = phrases + self.feed_forward(phrases)
 
-        # Sums, products and distances are the same in either order.
-        (a1, a2, a3), (b1, b2, b3) = (end.chunk(3, -1) for end in pairs.ends(self.to_pair(self.pair_norm(phrases))))
-        evidence = torch.cat([states, a1 * b1, (a2 - b2).abs(), 2 * agreement(pairs, logits)], dim=-1)
-        return phrases, states + self.pair_output((self.pair_hidden(evidence) + a3 + b3).relu())
+        projected, agreeing, judged = self.to_pair(self.pair_norm(phrases)), 2 * agreement(pairs, logits), []
+        for part in (slice(at, at + _PAIRS_AT_ONCE) for at in range(0, max(1, len(states)), _PAIRS_AT_ONCE)):
+            # Sums, products and distances are the same in either order.
+            (a1, a2, a3), (b1, b2, b3) = (end.chunk(3, -1) for end in pairs.ends(projected, part))
+            evidence = torch.cat([states[part], a1 * b1, (a2 - b2).abs(), agreeing[part]], dim=-1)
+            judged.append(states[part] + self.pair_output((self.pair_hidden(evidence) + a3 + b3).relu()))
+        return phrases, torch.cat(judged)
 
 
 class ContextScorer(nn.Module):

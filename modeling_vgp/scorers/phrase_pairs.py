@@ -24,10 +24,10 @@ class PhrasePairs:
         self.previous = (self.earlier & (rank[:, :, None] - rank[:, None] == 1)).float()
         self.opens = (rank == 0).float()
 
-    def ends(self, phrases: Tensor) -> tuple[Tensor, Tensor]:
-        """(batch, phrases, width) to each pair's first and second."""
+    def ends(self, phrases: Tensor, part: slice) -> tuple[Tensor, Tensor]:
+        """(batch, phrases, width) to the first and the second of each pair in that part of the list."""
         flat = phrases.flatten(0, 1)
-        return flat.index_select(0, self.first), flat.index_select(0, self.second)
+        return flat.index_select(0, self.first[part]), flat.index_select(0, self.second[part])
 
     def listed(self, square: Tensor) -> Tensor:
         """(batch, phrases, phrases, width) to (pairs, width)."""

@@ -11,11 +11,13 @@ from torch import Tensor
 
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.evaluation.protocol import GoldImage
+from modeling_vgp.limits import MAX_PHRASES, MAX_TRAINING_PHRASES, check_characters, check_phrases
 from modeling_vgp.processing_vgp import VGPProcessor, padded
 from modeling_vgp.scorers.loss import IGNORED_LABEL
 from processors.corpora.grounded_data import (
     NO_BOX,
     NO_CLUSTER,
+    AnnotatedPhrases,
     annotated_phrases,
     check_table,
     photo_cells,
@@ -52,23 +54,27 @@ def rows_for(config: VGPConfig, table: Dataset, processor: VGPProcessor, state: 
     return table.select(kept, keep_in_memory=True)
 
 
-def _rows(table: Dataset) -> Iterator[dict[str, Any]]:
+def _rows(table: Dataset, scored_only: bool, most_phrases: int) -> Iterator[tuple[dict[str, Any], AnnotatedPhrases]]:
     check_table(table)
-    return iter(table.with_format(None))
+    for number, row in enumerate(table.with_format(None), 1):
+        try:
+            marked = annotated_phrases(row, scored_only)
+            check_characters(row["captions"])
+            check_phrases([span for spans in marked.spans for span in spans], most_phrases)
+        except ValueError as error:
+            # A run shuffles its rows, so the number alone might not find this one in the data.
+            raise ValueError(f"Row {number}, which begins {str(row['captions'])[:40]}...: {error}") from error
+        yield row, marked
 
 
 def gold_images(table: Dataset) -> list[GoldImage]:
-    return [GoldImage.from_row(row, row.get("feature_file")) for row in _rows(table)]
+    return [GoldImage.from_row(row, row.get("feature_file")) for row, _ in _rows(table, True, MAX_PHRASES)]
 
 
 def encode_table(table: Dataset, processor: VGPProcessor) -> Dataset:
     """The context scorer learns from every marked phrase, and the paper's scorers from the scored ones."""
     rows = []
-    for number, row in enumerate(_rows(table), 1):
-        try:
-            marked = annotated_phrases(row, scored_only=processor.phrase_features != "words")
-        except ValueError as error:
-            raise ValueError(f"Row {number}: {error}") from error
+    for row, marked in _rows(table, processor.phrase_features != "words", MAX_TRAINING_PHRASES):
         if len(marked.clusters) > 1:
             phrases = phrases_at(row["captions"], marked.spans)
             keys = [phrase_key(phrase["text"]) for phrase in phrases]

@@ -71,7 +71,10 @@ def _choose_captions(
     listed, held_out = train_and_validation(data, args.seed)
     usable = with_photos(listed) if needs_photos else listed
     if not len(usable):
-        raise ValueError("None of the training captions has a photo. Give the photos' folder with --images.")
+        raise ValueError(
+            "This recipe learns from photos, and none of the training captions has one. "
+            "Name them in an image column, and give their folder with --images."
+        )
     if len(usable) < len(listed) and args.should_log:
         warnings.warn(f"Only {len(usable)} of the {len(listed)} training images have a photo.", stacklevel=2)
     train = select_captions(usable, leave_out, settings["captions"] == "one", args.seed)

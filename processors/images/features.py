@@ -5,12 +5,15 @@ import io
 import math
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import torch
 from huggingface_hub.constants import HF_HOME
 from PIL import Image, ImageOps
@@ -19,26 +22,67 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from transformers import AutoImageProcessor, AutoModel
 
+from processors.full_disk import naming_a_full_disk
+
 ImageInput = str | os.PathLike[str] | Image.Image
 
 BATCH_SIZE = 8
+# A photo is shrunk by a whole factor to about this size, which is still more than any backbone reads.
+_KEPT_PIXELS = 1_000_000
+_is_full_size = ContextVar("is_full_size", default=False)
+
+
+@contextmanager
+def full_size_photos(chosen: bool) -> Iterator[None]:
+    """For resuming a run of release 0.1, whose record knows each photo by all its pixels."""
+    token = _is_full_size.set(chosen)
+    try:
+        yield
+    finally:
+        _is_full_size.reset(token)
+
+
+def _shrink_factor(image: Image.Image) -> int:
+    return 1 if _is_full_size.get() else max(1, math.isqrt(image.width * image.height // _KEPT_PIXELS))
+
+
+def _in_eight_bits(image: Image.Image) -> Image.Image:
+    """Pillow's own conversion clips 16-bit, 32-bit and floating-point greys, which leaves them white or black."""
+    values = np.asarray(image)
+    top = float(np.nanmax(values, initial=0))
+    whites = (65535,) if image.mode.startswith("I;16") else (1, 255, 65535) if image.mode == "F" else (255, 65535)
+    scaled = values.astype(np.float32)
+    scaled *= 255 / next((white for white in whites if top <= white), top)
+    if "transparency" in image.info:
+        scaled[values == image.info["transparency"]] = 255
+    return Image.fromarray(
+        np.nan_to_num(scaled, copy=False).clip(0, 255, out=scaled).round(out=scaled).astype(np.uint8)
+    )
 
 
 def _as_seen(image: Image.Image) -> Image.Image:
-    image = ImageOps.exif_transpose(image)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+    """Each step copies only where it must, as a copy of a phone's photo takes 200 MB."""
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith(("I", "F")):
+        image = _in_eight_bits(image)
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+    image = image if image.mode == mode else image.convert(mode)
+    image = image.reduce(_shrink_factor(image))
+    if mode == "RGBA":
+        image = Image.alpha_composite(Image.new(mode, image.size, "white"), image).convert("RGB")
+    return image
 
 
 def open_image(image: ImageInput | BinaryIO, name: str | None = None) -> Image.Image:
-    """The picture upright, in RGB, and on white if it is transparent. An error calls it `name`, or else by its path."""
+    """The picture upright, in RGB, under 4 megapixels, and on white. An error calls it `name`, or else by its path."""
     if not isinstance(image, Image.Image | str | os.PathLike | io.IOBase):
         raise TypeError(f"An image is a path or a PIL image, not {type(image).__name__}.")
     try:
         if isinstance(image, Image.Image):
-            return _as_seen(image)
+            return _as_seen(image.copy())
         with Image.open(image) as opened:
+            factor = _shrink_factor(opened)
+            opened.draft(None, (math.ceil(opened.width / factor), math.ceil(opened.height / factor)))  # For a JPEG.
             return _as_seen(opened)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise OSError(f"Cannot read the image {name or image}: {error}") from error
@@ -117,7 +161,7 @@ class ImageFeatureCache:
         features = _as_patch_rows(model.to(device)(**inputs).last_hidden_state).half().cpu()
         self.folder.mkdir(parents=True, exist_ok=True)
         # Written aside and renamed, so that a kill or a second process never leaves half a file.
-        with tempfile.TemporaryDirectory(dir=self.folder) as aside:
+        with naming_a_full_disk(self.folder), tempfile.TemporaryDirectory(dir=self.folder) as aside:
             for path, rows in zip(pictures, features, strict=True):
                 save_file({"features": rows.clone()}, Path(aside) / path.name)
                 os.replace(Path(aside) / path.name, path)

@@ -15,16 +15,24 @@ from processors.images.features import open_image
 Encoder = Callable[[Iterable[Image.Image], Any], list[Path]]
 
 
-def cache_table_images(cells: Mapping[int, Any], encode: Encoder, state: PartialState, strict: bool) -> dict[int, str]:
-    """From image cells to feature files, both by row. Unless `strict`, a bad image is left out with a warning."""
+def cache_table_images(
+    cells: Mapping[int, Any], encode: Encoder, state: PartialState, strict: bool, needed: bool = True
+) -> dict[int, str]:
+    """From image cells to feature files, both by row. Unless `strict`, a bad image is left out with a warning.
+
+    If images are `needed`, it is an error too that none can be read.
+    """
     if state.num_processes > 1:  # Each process encodes a share, then finds the rest in the cache.
         _cache(dict(list(cells.items())[state.process_index :: state.num_processes]), encode, state)
         state.wait_for_everyone()
     files, faults = _cache(cells, encode, state)
-    if faults and (strict or not files):
+    if faults and (strict or (needed and not files)):
         raise OSError(f"{faults[0]} ({len(faults)} of {len(cells)} images cannot be read.)")
     if faults and state.is_main_process:
-        warnings.warn("\n".join([f"Leaving out {len(faults)} of {len(cells)} images.", *faults[:10]]), stacklevel=2)
+        warnings.warn(
+            " ".join([f"Leaving out {len(faults)} of {len(cells)} images.", *(f"{fault}." for fault in faults[:5])]),
+            stacklevel=2,
+        )
     return files
 
 

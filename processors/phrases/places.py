@@ -1,7 +1,9 @@
 """Phrases as places in captions, and the words that they are compared on."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from numbers import Integral
+from operator import itemgetter
 from typing import Any, TypedDict
 
 from processors.text.words import split_words
@@ -94,5 +96,4 @@ def _check_span(span: Any, caption: str, index: int) -> Span:
 
 def covered_words(words: Sequence[Span], span: Sequence[int]) -> Span:
     """The range of the words, given by their offsets, that a phrase touches."""
-    touched = [index for index, (start, end) in enumerate(words) if start < span[1] and end > span[0]]
-    return touched[0], touched[-1] + 1
+    return bisect_right(words, span[0], key=itemgetter(1)), bisect_left(words, span[1], key=itemgetter(0))

@@ -16,10 +16,11 @@ import torch
 from transformers import TrainingArguments, set_seed
 from transformers.utils import CONFIG_NAME
 
+from processors.images.features import full_size_photos
 from processors.training.model_folder import MODEL_FILES, refuse_taken, save_model
 from processors.training.processes import on_first_process
 from processors.training.recipes import Recipe
-from processors.training.resume_folder import SAVED, ResumeFolder
+from processors.training.resume_folder import BACKBONE, SAVED, ResumeFolder
 from processors.training.resuming_trainer import ResumingTrainer, held_by_first_process
 
 RESUME_FOLDER = "checkpoints"
@@ -64,6 +65,9 @@ class TrainingRun:
         if not self._is_finished():
             refuse_taken(self.output, MODEL_FILES, self._saved())
 
+    def is_of_first_release(self) -> bool:
+        return self._has_begun() and BACKBONE not in self._folder.record()
+
     @property
     def _folder(self) -> ResumeFolder:
         return ResumeFolder(self.args)
@@ -73,6 +77,9 @@ class TrainingRun:
         record = self._folder.record()
         is_unlisted = record and (self.output / CONFIG_NAME).exists()
         return record.get(SAVED, [CONFIG_NAME] if is_unlisted else [])
+
+    def _has_begun(self) -> bool:
+        return self._folder.has_progress() or any((self.output / name).exists() for name in self._saved())
 
     def _is_finished(self) -> bool:
         saved = self._saved()
@@ -86,7 +93,7 @@ class TrainingRun:
             for name, value in values.items()
             if name not in _FREE_SETTINGS
         } | trainer.describe_run(data_digest)
-        if self._folder.has_progress() or any((self.output / name).exists() for name in self._saved()):
+        if self._has_begun():
             self._folder.refuse_other(settings, self.output)
         else:
             self._folder.write_record(settings | {SAVED: []})
@@ -121,4 +128,5 @@ def training_run(recipe: Recipe, output: Path, defaults: Mapping[str, Any] | Non
     with held_by_first_process(output):
         on_first_process(run.check_folder)
         set_seed(run.args.seed)
-        yield run
+        with full_size_photos(on_first_process(run.is_of_first_release)):
+            yield run

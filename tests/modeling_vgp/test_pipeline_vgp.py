@@ -1,4 +1,5 @@
 import itertools
+import statistics
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,18 @@ def test_every_phrase_is_in_exactly_one_cluster(extract, captions):
     found = [(index, *span) for index, spans in enumerate(extract.processor.find_phrases(captions)) for span in spans]
     assert sorted((p["caption"], p["start"], p["end"]) for p in phrases) == found
     assert all(captions[p["caption"]][p["start"] : p["end"]] == p["text"] for p in phrases)
-    assert all(0 <= cluster["score"] <= 1 for cluster in clusters)
+
+
+def test_a_score_is_the_mean_similarity_inside_a_cluster_or_a_lone_phrases_distance_from_the_rest(extract):
+    spans = extract.processor.find_phrases(CAPTIONS)
+    places = [(index, start) for index, found in enumerate(spans) for start, _ in found]
+    similarity = extract.model(**extract.processor(CAPTIONS)).similarity[0].tolist()
+    *groups, alone = clusters = extract({"captions": CAPTIONS})
+    *members, [lone] = ([places.index((p["caption"], p["start"])) for p in cluster["phrases"]] for cluster in clusters)
+    means = [statistics.fmean(similarity[a][b] for a, b in itertools.combinations(rows, 2)) for rows in members]
+    assert [group["score"] for group in groups] == pytest.approx(means, abs=2e-4)
+    nearest = max(value for other, value in enumerate(similarity[lone]) if other != lone)
+    assert alone["score"] == pytest.approx(1 - nearest, abs=2e-4)
 
 
 @pytest.mark.parametrize("clustering", ["average_linkage", "affinity_propagation"])
@@ -117,6 +129,8 @@ def test_given_phrases_may_nest_and_cut_words(extract):
         ({"text": "A dog."}, "no 'captions' key"),
         ({"captions": ["A dog."], "image": "no-such-photo.jpg"}, "no-such-photo.jpg"),
         ({"captions": ["a " * 2001], "phrases": [[[2 * n, 2 * n + 1] for n in range(2001)]]}, "limit is 2,000"),
+        ({"captions": [f"{n} " + "a dog " * 2800 for n in range(300)]}, "limit is 100,000"),
+        ({"captions": ["a " * 1000], "phrases": [[[2 * n, 2000] for n in range(99)]]}, "phrases have 188,298 char"),
     ],
 )
 def test_a_bad_input_is_named(extract, bad, cause):
@@ -159,3 +173,28 @@ def test_a_saved_pipeline_opens_by_its_folder(backbone, tmp_path):
     extract = small("context", backbone)
     extract.save_pretrained(tmp_path)
     assert pipeline(TASK, model=str(tmp_path))({"captions": CAPTIONS}) == extract({"captions": CAPTIONS})
+
+
+def test_long_captions_are_read_a_few_at_a_time(backbone):
+    extract, padded_words, read = small("context", backbone), [], []
+    extract.model.register_forward_pre_hook(
+        lambda _, __, given: padded_words.append(given["input_ids"].numel()), with_kwargs=True
+    )
+
+    def images():
+        for n in range(60):
+            read.append(n)
+            yield {
+                "captions": ["a dog " * (1 if n % 10 else 3000) + " " * 15_000 * (n % 10 == 0)],
+                "phrases": [[[0, 5]]],
+            }
+
+    results = extract(images())
+    assert next(results) and len(read) < 60
+    assert len(list(results)) == 59 and max(padded_words) <= 6 * 6000
+
+
+def test_scoring_the_pairs_in_parts_changes_nothing(extract, monkeypatch):
+    whole = extract.model(**extract.processor(CAPTIONS)).similarity
+    monkeypatch.setattr("modeling_vgp.scorers.context._PAIRS_AT_ONCE", 7)
+    torch.testing.assert_close(extract.model(**extract.processor(CAPTIONS)).similarity, whole)

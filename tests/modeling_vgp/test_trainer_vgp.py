@@ -1,5 +1,6 @@
 import pytest
 import torch
+from datasets import Dataset
 from transformers import TrainerCallback, TrainingArguments
 
 from modeling_vgp import VGPTrainer
@@ -74,3 +75,24 @@ def test_phrases_with_no_chain_are_not_paraphrases_of_each_other(backbone):
     labels = collate_with_labels(processor, encode_table(table, processor).to_list())["labels"][0]
     assert labels[0].tolist() == [-100, 0, 0, -100, 0]
     assert labels[2].tolist() == [0, 0, -100, 0, 1]
+
+
+@pytest.mark.parametrize(("enough", "news"), [(7, "keeps its thresholds"), (6, "retuned on 6 images")])
+def test_a_tuned_model_is_retuned_only_on_enough_images(enough, news, backbone, photos, tmp_path, monkeypatch):
+    monkeypatch.setattr("modeling_vgp.trainer_vgp.MIN_RETUNING_IMAGES", enough)
+    trainer = trainer_for("snn", backbone, photos, tmp_path, max_steps=1, save_strategy="no")
+    tuned = {"linkage_threshold": 0.123, "preference": 12.3, "pair_thresholds": {"all": 0.123}}
+    trainer.model.config.update(tuned)
+    with pytest.warns(UserWarning, match=news):
+        trainer.train()
+    assert [getattr(trainer.model.config, name) == value for name, value in tuned.items()] == [enough == 7] * 3
+
+
+@pytest.mark.parametrize("split", ["train_dataset", "eval_dataset"])
+def test_a_caption_too_long_to_learn_from_is_named(split, backbone, tmp_path):
+    model, processor = grounded.extractor("context", backbone)
+    long = grounded.row("cat")
+    long["captions"][1] += " on and on" * 8000
+    table = Dataset.from_list([grounded.row("dog"), long])
+    with pytest.raises(ValueError, match=r"Row 2.*caption 1: .*80,0\d\d characters"):
+        VGPTrainer(model, TrainingArguments(tmp_path, use_cpu=True), processing_class=processor, **{split: table})

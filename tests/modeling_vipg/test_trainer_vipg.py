@@ -111,3 +111,29 @@ def test_batches_hold_like_lengths_and_change_with_the_epoch():
     assert all(len({lengths[row] for row in first[start : start + 4]}) == 1 for start in range(0, 200, 4))
     sampler.set_epoch(1)
     assert list(sampler) != first
+
+
+def test_a_batch_of_long_rows_goes_in_parts_to_the_same_weights_and_scores(
+    make_model, make_trainer, table, monkeypatch
+):
+    settings = {"max_steps": 2, "optim": "sgd", "learning_rate": 0.1, "max_grad_norm": 0, "save_strategy": "no"}
+    whole, parts, sizes = make_trainer(make_model(), **settings), make_trainer(make_model(), **settings), set()
+    whole.train()
+    expected = whole.predict(table).predictions
+    monkeypatch.setattr("modeling_vipg.training.data._LONG_ROW", 1)
+    monkeypatch.setattr("modeling_vipg.training.data._ATTENTION_PER_PART", 1)
+    parts.model.encoder.embed_tokens.register_forward_hook(lambda _, given, __: sizes.add(len(given[0])))
+    parts.train()
+    assert sizes == {1}
+    torch.testing.assert_close(parts.model.state_dict(), whole.model.state_dict())
+    found = parts.predict(table).predictions
+    assert [row[row > 0].tolist() for row in found] == [row[row > 0].tolist() for row in expected]
+
+
+@pytest.mark.parametrize(
+    ("caption", "cause"), [("A dog. " * 12_000, "row 2: .*83,999 characters"), ("Dogs " + "犬" * 900, "Dogs.*tokens")]
+)
+def test_a_caption_too_long_to_learn_from_is_named(caption, cause, make_model, make_trainer, photos):
+    with pytest.raises(ValueError, match=f"(?i){cause}"):
+        data = Dataset.from_dict({"image": [str(photos / "dog.png")] * 2, "caption": ["A dog.", caption]})
+        make_trainer(make_model(), data=data)

@@ -1,11 +1,13 @@
 import shutil
 
+import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, JpegImagePlugin
 from transformers import ViTImageProcessorPil, ViTModel
 
-from processors.images.features import ImageFeatureCache, load_features, open_image, pool_patches
+from processors.images.features import ImageFeatureCache, full_size_photos, load_features, open_image, pool_patches
+from tests.small_disk import files_limited_to
 
 
 def test_features_are_the_backbones_last_layer(backbone, photos, tmp_path):
@@ -65,3 +67,38 @@ def test_an_unreadable_image_is_named_with_its_cause(photos, tmp_path, size, cau
         (tmp_path / "bad.png").write_bytes((photos / "dog.png").read_bytes()[:size])
     with pytest.raises(OSError, match=rf"Cannot read the image .*bad\.png.*{cause}"):
         open_image(tmp_path / "bad.png")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "white"),
+    [("a.png", "uint16", 65535), ("a.tif", ">u2", 65535), ("a.tif", "int32", 65535), ("a.tif", "float32", 1)],
+)
+def test_deep_greys_keep_their_shades(name, kind, white, tmp_path):
+    Image.fromarray((np.array([[0, 0.2, 0.6, 1]]) * white).astype(kind)).save(tmp_path / name)
+    assert np.asarray(open_image(tmp_path / name))[0, :, 0].tolist() == [0, 51, 153, 255]
+
+
+def test_a_large_photo_is_decoded_small_and_upright(tmp_path, monkeypatch):
+    exif, decoded, load = Image.Exif(), [], JpegImagePlugin.JpegImageFile.load
+    exif[0x0112] = 6
+    Image.new("L", (8000, 6000), 90).save(tmp_path / "phone.jpg", exif=exif)
+    monkeypatch.setattr(
+        JpegImagePlugin.JpegImageFile, "load", lambda self: decoded.append(max(self.size)) or load(self)
+    )
+    seen = open_image(tmp_path / "phone.jpg")
+    assert (seen.size, seen.getpixel((0, 0)), max(decoded)) == ((1500, 2000), (90, 90, 90), 2000)
+
+
+def test_any_large_picture_is_shrunk_unless_an_old_run_needs_it_whole():
+    picture = Image.new("P", (3000, 2000))
+    assert (open_image(picture).size, picture.size) == ((1500, 1000), (3000, 2000))
+    with full_size_photos(True):
+        assert open_image(picture).size == picture.size
+
+
+def test_a_full_disk_under_the_cache_is_named_and_leaves_nothing(backbone, photos, tmp_path):
+    cache = ImageFeatureCache(backbone, tmp_path)
+    kept = cache.paths([photos / "cat.png"])
+    with pytest.raises(OSError, match=cache.folder.name), files_limited_to(50):
+        cache.paths([photos / "dog.png"])
+    assert list(cache.folder.iterdir()) == kept

@@ -1,10 +1,7 @@
 import errno
 import json
 import os
-import resource
 import shutil
-import signal
-from contextlib import contextmanager
 from functools import partial
 
 import pytest
@@ -16,6 +13,7 @@ from transformers import BertConfig, BertForSequenceClassification, TrainerCallb
 from processors.full_disk import naming_a_full_disk
 from processors.training.resuming_trainer import ResumingTrainer, table_digest
 from processors.training.runs import training_run
+from tests.small_disk import files_limited_to
 
 ROWS = Dataset.from_dict({"input_ids": [[n, n + 1] for n in range(8)], "labels": [0, 1] * 4})
 # Five steps end in the middle of an epoch, from where the library would take one more.
@@ -50,18 +48,6 @@ def killed(output, **changes):
 
 def contents(folder):
     return {file: (file.read_bytes(), file.stat().st_mtime_ns) for file in folder.rglob("*") if file.is_file()}
-
-
-@contextmanager
-def files_limited_to(size):
-    """As on a full disk, a write past `size` fails."""
-    limits, handler = resource.getrlimit(resource.RLIMIT_FSIZE), signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -22,6 +23,12 @@ def start(launcher, arguments, folder, **environment):
     return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, timeout=300)
 
 
+def two_processes():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+    return f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}".split()
+
+
 def steps(folder, rank=0):
     return [json.loads(line) for line in (folder / f"rank-{rank}.jsonl").read_text().splitlines()]
 
@@ -35,12 +42,9 @@ def test_two_processes_get_the_weights_of_one(train_arguments, tmp_path):
     # Plain SGD with no clipping, since Adam or a clip would hide a wrongly scaled gradient.
     settings = ["optim=sgd", "learning_rate=0.1", "max_grad_norm=0", "save_total_limit=5"]
     arguments = [*train_arguments, *(f"--set=training.{setting}" for setting in settings)]
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port = server.getsockname()[1]
-    launcher = f"-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}".split()
     for finished in (
         start([], arguments, one),
-        start(launcher, [*arguments, "--set=training.per_device_train_batch_size=2"], two),
+        start(two_processes(), [*arguments, "--set=training.per_device_train_batch_size=2"], two),
     ):
         assert finished.returncode == 0, finished.stderr
 
@@ -63,3 +67,31 @@ def test_the_same_command_resumes_a_killed_run(train_arguments, tmp_path):
     assert [step["step"] for step in steps(killed)] == [0, 1, 2, 3, 3, 4, 5, 6]
     torch.testing.assert_close(weights(killed, 7), weights(unbroken, 7), atol=0, rtol=0)
     assert (killed / "model.safetensors").read_bytes() == (unbroken / "model.safetensors").read_bytes()
+
+
+LAUNCHED_SCRIPT = """
+import sys
+from datasets import Dataset
+from transformers import TrainingArguments
+from modeling_vipg import ViPGForParaphrase, ViPGProcessor, ViPGTrainer
+from modeling_vipg.checkpoint_format import SHIPPED_CHECKPOINTS
+
+trainer = ViPGTrainer(
+    ViPGForParaphrase.from_pretrained(SHIPPED_CHECKPOINTS["faithful"]),
+    TrainingArguments(sys.argv[1], max_steps=1, per_device_train_batch_size=2),
+    processing_class=ViPGProcessor.from_pretrained(SHIPPED_CHECKPOINTS["faithful"]),
+    train_dataset=Dataset.from_dict({"caption": ["A dog runs.", "A cat sleeps.", "A man sits.", "A dog naps. " * 150]}),
+)
+trainer.train(resume_from_checkpoint=True)
+print(f"Processes: {trainer.args.world_size}, sum: {trainer.model.output_bias.sum()}")
+"""
+
+
+def test_a_launched_script_trains_as_one_without_being_told_of_the_cpus(tmp_path):
+    (tmp_path / "script.py").write_text(LAUNCHED_SCRIPT)
+    command = [sys.executable, *two_processes(), tmp_path / "script.py", tmp_path / "tuned"]
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": "", "PYTHONPATH": os.getcwd()}
+    finished = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert finished.returncode == 0, finished.stderr
+    first, second = re.findall(r"Processes: 2, sum: [-.\d]+", finished.stdout)
+    assert first == second

@@ -100,3 +100,14 @@ def test_a_facts_model_learns_from_captions_with_and_without_photos(vipg, train_
     assert "Trained on 10 captions" in error
     assert "| Step | Loss |" in (tmp_path / "model/README.md").read_text()
     assert vipg("paraphrase", "--model", tmp_path / "model", "--diversity", 1, "A dog is chasing a ball.")[0] == 0
+
+
+@pytest.mark.filterwarnings("always")
+def test_captions_alone_train_a_model_that_needs_no_photos(vipg, train_arguments, coco_file, tmp_path):
+    (tmp_path / "captions.txt").write_text("\n".join(tiny.TEXTS))
+    command = ["train", *train_arguments[-2:], "--max-steps", 1, "--output"]
+    for data, count in ((tmp_path / "captions.txt", 11), (coco_file, 10)):
+        status, _, error = vipg(*command, tmp_path / data.suffix, "--data", data, "--set", "model.object_scope=facts")
+        assert status == 0 and f"Trained on {count} captions" in error
+    status, _, error = vipg(*command, tmp_path / "paper", "--data", tmp_path / "captions.txt")
+    assert status == 1 and "learns from photos" in error and not (tmp_path / "paper").exists()
