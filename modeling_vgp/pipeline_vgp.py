@@ -12,8 +12,8 @@ from transformers import Pipeline
 from modeling_vgp.configuration_vgp import check_choice
 from modeling_vgp.extraction.clustering import Labels, Matrix
 from modeling_vgp.extraction.similarities import BATCH_SIZE, CaptionedImage, Scores, score_images
-from modeling_vgp.limits import check_characters, check_phrases
 from modeling_vgp.processing_vgp import VGPProcessor
+from modeling_vgp.scorers.limits import check_characters, check_phrases
 from processors.phrases.places import Phrase, Span, check_captions, check_spans, phrases_at
 from processors.threads import use_one_thread_after_fork
 

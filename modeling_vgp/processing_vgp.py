@@ -17,7 +17,7 @@ from transformers import BatchFeature, ProcessorMixin
 
 from modeling_vgp.checkpoint_format import FORMAT_VERSION
 from modeling_vgp.configuration_vgp import VGPConfig, check_choice
-from modeling_vgp.limits import check_characters, check_phrases
+from modeling_vgp.scorers.limits import check_characters, check_phrases
 from processors.checkpoints import check_format_version, local_folder, processor_settings
 from processors.images.features import ImageFeatureCache, ImageInput, load_features
 from processors.phrases.features import fisher_vectors, phrase_words, word_embedding_average

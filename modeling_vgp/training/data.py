@@ -11,8 +11,8 @@ from torch import Tensor
 
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.evaluation.protocol import GoldImage
-from modeling_vgp.limits import MAX_PHRASES, MAX_TRAINING_PHRASES, check_characters, check_phrases
 from modeling_vgp.processing_vgp import VGPProcessor, padded
+from modeling_vgp.scorers.limits import MAX_PHRASES, MAX_TRAINING_PHRASES, check_characters, check_phrases
 from modeling_vgp.scorers.loss import IGNORED_LABEL
 from processors.corpora.grounded_data import (
     NO_BOX,

@@ -14,7 +14,7 @@ from processors.corpora.caption_tables import (
     image_column,
 )
 from processors.corpora.entities import SPLIT_FILES, is_entities_folder, photos_by_id, read_entities
-from processors.corpora.splits import TRAIN, VALIDATION, by_split, folder_split, split_column
+from processors.corpora.splits import TRAIN, VALIDATION, by_split, folder_split, row_splits
 from processors.corpora.table_files import naming, open_tables, table_path
 
 HELD_OUT_SHARE = 0.05
@@ -50,12 +50,13 @@ def read_training_table(data: str | Path, column: str | None = None) -> Dataset:
 def _divided(tables: dict[str, Dataset]) -> dict[str, Dataset]:
     """A lone table that names photos in `train/` and other such folders has those for its splits."""
     table = next(iter(tables.values()))
-    is_undivided = len(tables) == 1 and not split_column(table)
+    is_undivided = len(tables) == 1 and not row_splits(table)
     if is_undivided and (image := image_column(table)) and isinstance(table.features[image], Value):
         names = (Path(str(name)) for name in table[image][:])
         splits = [None if name.is_absolute() else folder_split(name) for name in names]
         if TRAIN in splits:
-            return by_split({TRAIN: table.add_column("split", splits)})
+            blank = [name for name in table.column_names if name == "split"]
+            return by_split({TRAIN: table.remove_columns(blank).add_column("split", splits)})
     return by_split(tables)
 
 

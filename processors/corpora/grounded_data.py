@@ -14,7 +14,7 @@ from datasets.exceptions import DatasetsError
 
 from processors.corpora.caption_tables import check_length
 from processors.corpora.entities import SPLIT_FILES, image_ids, is_entities_folder, photos_by_id, read_annotations
-from processors.corpora.splits import by_split, split_column, split_name
+from processors.corpora.splits import by_split, row_splits, split_name
 from processors.phrases.places import Span, check_captions, check_spans
 
 NO_CLUSTER, NO_BOX = -1, (0.0, 0.0, 0.0, 0.0)
@@ -101,7 +101,7 @@ def read_grounded_data(data: str | Path, images: Path | None, splits: Iterable[s
     folder = images or (path.parent if path.is_file() else path)
     opened = _open(path, wanted[0])
     # Checked before they are divided, while a row's number is the one in the data.
-    needed = [name for name, table in opened.items() if split_name(name) in wanted or split_column(table)]
+    needed = [name for name, table in opened.items() if split_name(name) in wanted or row_splits(table)]
     tables = by_split(dict(opened) | {name: _checked(opened[name], path, folder) for name in needed})
     return DatasetDict({split: tables[split] for split in wanted if split in tables})
 

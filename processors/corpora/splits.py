@@ -1,62 +1,56 @@
-"""Which split a row is in, however the data says it: by a table's name, by a column, or by a folder."""
+"""Divides tables into `train`, `validation` and `test`, telling a split as the file commands do."""
 
-import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from pathlib import PurePath
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 
 from datasets import Dataset, concatenate_datasets
 
+from processors.datafiles.splits import outside_splits, split_in_fields, split_in_path
+
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
-# The most guarded comes first.
-_SPELLINGS = {
-    TEST: r"test(ing)?|eval(uation)?",
-    VALIDATION: r"val(id(ation)?)?|dev",
-    TRAIN: r"train(ing)?|restval",
-}
-_ENDING = r"([-_ ]?(\d+|set|split|data|images|photos|captions))?"
 
 
-def split_name(name: object) -> str:
+@cache
+def split_name(name: str) -> str:
     """A split that is none of the usual three keeps its name, and is never learnt from.
 
-    >>> [split_name(name) for name in ("Val2017", "restval", "test_set", "extra")]
-    ['validation', 'train', 'test', 'extra']
+    >>> [split_name(name) for name in ("Dev", "restval", "testing", "testA", "extra")]
+    ['validation', 'train', 'test', 'testA', 'extra']
     """
-    text = str(name).strip()
-    return next((split for split, word in _SPELLINGS.items() if re.fullmatch(f"({word}){_ENDING}", text, re.I)), text)
+    if not outside_splits(name, None):
+        return TRAIN
+    # Each must stand for the other, since `test` takes in `testA`, which is not the whole of it.
+    same = (usual for usual in (VALIDATION, TEST) if not outside_splits(name, [usual]) + outside_splits(usual, [name]))
+    return next(same, name)
 
 
-def folder_split(file: str | PurePath) -> str | None:
+def folder_split(file: Path) -> str | None:
     """The split that the folders of a relative path name, if any does."""
-    named = {split_name(part) for part in PurePath(file).parts[:-1]}
-    return next((split for split in _SPELLINGS if split in named), None)
+    return split_name(split) if (split := split_in_path(file.parent)) else None
 
 
-def split_column(table: Dataset) -> str | None:
-    return next((name for name in table.column_names if name.strip().lower() == "split"), None)
-
-
-def _row_splits(table: Dataset) -> Sequence[str] | None:
-    if (column := split_column(table)) is None:
-        return None
-    names = getattr(table.features[column], "names", None)  # A `ClassLabel` stores numbers.
-    cells = table.select_columns(column).with_format(None)[column][:]
-    cells = [names[cell] if names and cell is not None else cell for cell in cells]
-    splits = {cell: "" if cell is None else split_name(cell) for cell in set(cells)}
-    return [splits[cell] or TRAIN for cell in cells] if any(splits.values()) else None
+def row_splits(table: Dataset) -> list[str]:
+    """By a column such as `split`, in which a blank cell is `train`. Empty if the table has no such column."""
+    columns = {}
+    for name in (name for name in table.column_names if split_in_fields({name: TRAIN})):
+        cells, labels = table.with_format(None)[name][:], getattr(table.features[name], "names", None)
+        columns[name] = [labels[cell] if labels and cell is not None else cell for cell in cells]  # A `ClassLabel`.
+    splits = [split_in_fields(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)]
+    return [split_name(split or TRAIN) for split in splits] if any(splits) else []
 
 
 def by_split(tables: Mapping[str, Dataset]) -> dict[str, Dataset]:
-    """Under the usual names. A `split` column divides the training table, or the only one. A blank cell is `train`."""
+    """A table takes its usual name, if no other has that. A column divides the training table, or the only one."""
     parts = defaultdict(list)
-    for name, table in tables.items():
-        splits = _row_splits(table) if len(tables) == 1 or split_name(name) == TRAIN else None
+    for given, table in tables.items():
+        name = given if split_name(given) in tables else split_name(given)
         rows = defaultdict(list)
-        for row, split in enumerate(splits or ()):
+        for row, split in enumerate(row_splits(table) if len(tables) == 1 or name == TRAIN else ()):
             rows[split].append(row)
         for split, chosen in rows.items():
             parts[split].append(table.select(chosen, keep_in_memory=True))
-        if not splits:
-            parts[split_name(name)].append(table)
+        if not rows:
+            parts[name].append(table)
     return {split: concatenate_datasets(found) if len(found) > 1 else found[0] for split, found in parts.items()}

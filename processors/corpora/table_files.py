@@ -14,6 +14,7 @@ from datasets.exceptions import DatasetsError
 from processors.corpora.caption_tables import CAPTION_COLUMNS, IMAGE_COLUMNS, caption_table, captions_in
 from processors.corpora.splits import TRAIN, folder_split
 from processors.datafiles.formats.folders import IMAGE_SUFFIXES, files_under
+from processors.datafiles.splits import split_in_fields
 from processors.text.files import parse_json_row, read_lines, read_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet")
@@ -132,7 +133,7 @@ def _read_delimited(lines: list[str], names: set[str], delimiters: str) -> Datas
 
 def _read_coco(document: dict[str, Any]) -> Dataset:
     try:
-        images = {image["id"]: (image["file_name"], image.get("split")) for image in document["images"]}
+        images = {image["id"]: (image["file_name"], split_in_fields(image)) for image in document["images"]}
         rows = [(annotation["image_id"], annotation["caption"]) for annotation in document["annotations"]]
     except (KeyError, TypeError) as error:
         raise ValueError(f"not a COCO captions file, which needs images and annotations ({error!r}).") from error

@@ -13,6 +13,8 @@ from safetensors import SafetensorError, safe_open
 from transformers import TrainingArguments
 from transformers.trainer import TRAINER_STATE_NAME
 
+from processors.datafiles.drafts import write_whole
+
 RUN_FILE = "run.json"
 # Keys of the record. Release 0.1 wrote neither of the last two.
 DATA, BACKBONE, SAVED = "the data", "the image backbone", "saved"
@@ -72,9 +74,7 @@ class ResumeFolder:
 
     def write_record(self, record: Mapping[str, Any]) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
-        draft = self.path / f".{RUN_FILE}"
-        draft.write_text(json.dumps(record, indent=2), encoding="utf-8")
-        draft.replace(self.path / RUN_FILE)
+        write_whole(self.path / RUN_FILE, json.dumps(record, indent=2))
 
     def refuse_unrecorded(self) -> None:
         if not self.record() and (found := self.checkpoints()):

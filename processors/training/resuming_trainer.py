@@ -15,6 +15,7 @@ from transformers.trainer import TRAINER_STATE_NAME
 from transformers.trainer_utils import TrainOutput
 
 from processors.full_disk import naming_a_full_disk
+from processors.results.digests import model_digest
 from processors.training.model_folder import holding
 from processors.training.processes import joined, on_first_process
 from processors.training.resume_folder import BACKBONE, DATA, ResumeFolder
@@ -33,12 +34,6 @@ def table_digest(*tables: Dataset) -> str:
         photos = [file and Path(file).name for file in block.pop("feature_file", ())]
         digest.update(f"{sorted(block.items())}{photos}".encode())
     return digest.hexdigest()
-
-
-def model_digest(name: str) -> str:
-    """A local folder can be overwritten with other weights under the same name."""
-    files = sorted(file for file in Path(name).glob("*") if file.is_file() and file.suffix != ".md")
-    return " ".join(hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in files) or name
 
 
 @contextmanager

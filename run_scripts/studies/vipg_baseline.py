@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from processors.datafiles.drafts import write_whole
 from run_scripts.options.command_line import add_device, positive
 from run_scripts.options.training_data import add_data_options, left_out_sentences, read_data
 from run_scripts.running.compared_outputs import add_sources, check_destination, read_sources
@@ -145,6 +146,6 @@ def _decoding(options: argparse.Namespace) -> Any:
 def _write(outputs: Sequence[str], path: Path | None) -> None:
     text = "".join(f"{' '.join(output.split())}\n" for output in outputs)
     if path:
-        path.write_text(text, encoding="utf-8", newline="\n")
+        write_whole(path, text)
     else:
         sys.stdout.write(text)

@@ -7,10 +7,12 @@ from functools import partial
 import pytest
 import torch
 from datasets import Dataset
+from PIL import Image
 from safetensors.torch import load_file, save_file
 from transformers import BertConfig, BertForSequenceClassification, TrainerCallback, TrainingArguments
 
 from processors.full_disk import naming_a_full_disk
+from processors.images.features import open_image
 from processors.training.resuming_trainer import ResumingTrainer, table_digest
 from processors.training.runs import training_run
 from tests.small_disk import files_limited_to
@@ -123,6 +125,8 @@ def test_a_run_of_the_first_release_resumes_and_then_stays_finished(unbroken, tm
         key: value for key, value in json.loads(file.read_text()).items() if key not in ("saved", "the image backbone")
     }
     file.write_text(json.dumps(first))
+    with training_run({"training": {}}, tmp_path):  # Its record knows a large photo by all its pixels.
+        assert open_image(Image.new("L", (2000, 2000))).size == (2000, 2000)
     train(tmp_path, load_best_model_at_end=False)
     file.write_text(json.dumps(first))
     with pytest.warns(UserWarning, match="already finished"):
