@@ -15,6 +15,7 @@ setup(
     install_requires=[
         "accelerate>=1.16,<2",
         "charset-normalizer>=3.3",
+        "ctranslate2>=4.9,<5",
         "datasets>=5.2,<6",
         "evaluate>=0.4.6,<0.5",
         "filelock>=3.16",

@@ -1,32 +1,21 @@
-"""The "paraphrase" task: split into sentences, encode, generate, and write as the source was typed."""
+"""The "paraphrase" task: takes texts in blocks, and gives each block to the checkpoint's method of rewording."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from functools import partial
 from itertools import islice
+from numbers import Integral
 from typing import Any
 
-from transformers import BatchFeature, Pipeline
+from transformers import Pipeline
 
-from modeling_vipg.judging.verifier import Verifier
 from modeling_vipg.processing_vipg import ViPGProcessor
-from modeling_vipg.rewording.decoding import DecodingOptions, FaithfulOptions, decode_candidates
-from modeling_vipg.rewording.scope import cannot_read, out_of_scope
-from modeling_vipg.rewording.sentences import Paraphrase, Rewording, Sentence, Text, read_input, results
-from modeling_vipg.rewording.writers.rules import FaithfulRewording
-from processors.lexicon.table import Lexicon
-from processors.sequences.object_sequence import ObjectsAndRelation
-from processors.text.typography import match_source
+from modeling_vipg.rewording.methods import METHODS, RewordBlock
+from modeling_vipg.rewording.sentences import Paraphrase
 from processors.threads import use_one_thread_after_fork
 
-BATCH_SIZE = 32
-FAITHFUL_BATCH_SIZE = 64
 # Texts are read this many batches ahead, so that sentences of like length can share a batch.
 BATCHES_PER_BLOCK = 16
-
-Reword = Callable[[Sequence[Sentence], int], None]
 
 
 class ParaphrasePipeline(Pipeline):
@@ -47,23 +36,19 @@ class ParaphrasePipeline(Pipeline):
         if not isinstance(self.processor, ViPGProcessor):
             raise TypeError("The paraphrase pipeline needs a ViPGProcessor, as processor=.")
         self.processor.check_fits(self.model.config)
-        self.candidate_outcomes: Counter[str] = Counter()
-        self._verifiers: dict[str, Verifier] = {}
-
-    @property
-    def _is_faithful(self) -> bool:
-        return bool(self.model.config.object_scope == "facts")
+        self.model.eval()
+        self.method = METHODS[self.model.config.object_scope](self.model, self.processor)
+        self.candidate_outcomes, self.result_writers = self.method.outcomes, self.method.authors
 
     def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:
         """One text gives a list of results, and a list or tuple a list of those. Other iterables stream."""
         options = {**self._forward_params, **self._sanitize_parameters(**options)[1]}
-        usual_size = self._batch_size or (FAITHFUL_BATCH_SIZE if self._is_faithful else BATCH_SIZE)
-        size = usual_size if batch_size is None else batch_size
-        if not isinstance(size, int) or size < 1:
+        size = (self._batch_size or self.method.batch_size) if batch_size is None else batch_size
+        if not isinstance(size, Integral) or size < 1:
             raise ValueError(f"batch_size must be a whole number, 1 or more, not {size!r}.")
         single = isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable)
-        settings = (FaithfulOptions if self._is_faithful else DecodingOptions)(**options)
-        stream = self._stream([inputs] if single else inputs, size, settings, self._rewording(settings))
+        reword = self.method.prepare(self.method.options_class(**options), int(size))
+        stream = self._stream([inputs] if single else inputs, int(size), reword)
         if single:
             return next(stream)
         return list(stream) if isinstance(inputs, list | tuple) else stream
@@ -74,63 +59,21 @@ class ParaphrasePipeline(Pipeline):
         self.model.save_pretrained(save_directory, **kwargs)
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        known = [option.name for option in fields(FaithfulOptions if self._is_faithful else DecodingOptions)]
+        known = [option.name for option in fields(METHODS[self.model.config.object_scope].options_class)]
         if unknown := [name for name in options if name not in known]:
             raise ValueError(f"This model has no option {unknown[0]!r}. It takes batch_size, {', '.join(known)}.")
         return {}, options, {}
 
-    def _rewording(self, options: DecodingOptions) -> Reword:
-        if not isinstance(options, FaithfulOptions):
-            return partial(self._reword_as_the_paper_does, options=options)
-        lexicon = self.processor.lexicon
-        if options.lexicon is not None:
-            lexicon |= Lexicon.read(options.lexicon)
-        name = options.verifier and os.fspath(options.verifier)
-        if name and name not in self._verifiers:
-            self._verifiers = {name: Verifier(name, self.device)}
-        verifier = self._verifiers[name] if name else None
-        return FaithfulRewording(self.model, self.processor, options, lexicon, verifier, self.candidate_outcomes).reword
-
-    def _stream(
-        self, inputs: Iterable[Any], batch_size: int, options: DecodingOptions, reword: Reword
-    ) -> Iterator[list[Paraphrase]]:
+    def _stream(self, inputs: Iterable[Any], batch_size: int, reword: RewordBlock) -> Iterator[list[Paraphrase]]:
         items = enumerate(inputs)
-        while block := list(islice(items, batch_size * BATCHES_PER_BLOCK)):
-            reworded = self.forward(self.preprocess(block, options), batch_size=batch_size, reword=reword)
-            yield from self.postprocess(reworded, count=options.num_return_sequences)
+        while block := self.preprocess(islice(items, batch_size * BATCHES_PER_BLOCK)):
+            yield from self.postprocess(self.forward(block, reword=reword))
 
-    def preprocess(self, items: list[tuple[int, Any]], options: DecodingOptions) -> list[Text]:
-        if isinstance(options, FaithfulOptions):
-            texts = [read_input(item, index, options.terms) for index, item in items]
-            for text in texts:
-                for sentence in text.sentences:
-                    end = sentence.start + len(sentence.text)
-                    sentence.reason = cannot_read(text.text, sentence.start, end, self.tokenizer)
-            return texts
-        texts = [read_input(item, index) for index, item in items]
-        for (index, _), text in zip(items, texts, strict=True):
-            if text.spans is not None:
-                raise ValueError(f"Input {index} has spans, which this model cannot keep.")
-            for sentence in text.sentences:
-                sentence.reason = out_of_scope(sentence.text, self.tokenizer)
-        return texts
+    def preprocess(self, items: Iterable[tuple[int, Any]]) -> list[tuple[int, Any]]:
+        return list(items)
 
-    def _forward(self, block: list[Text], batch_size: int, reword: Reword) -> list[Text]:
-        reword([sentence for text in block for sentence in text.sentences if not sentence.reason], batch_size)
+    def _forward(self, block: list[tuple[int, Any]], reword: RewordBlock) -> list[list[Paraphrase]]:
+        return reword(block)
+
+    def postprocess(self, block: list[list[Paraphrase]]) -> list[list[Paraphrase]]:
         return block
-
-    def _reword_as_the_paper_does(self, sentences: Sequence[Sentence], size: int, options: DecodingOptions) -> None:
-        waiting = sorted(sentences, key=lambda sentence: len(sentence.text))
-        for start in range(0, len(waiting), size):
-            batch = waiting[start : start + size]
-            splits = self.processor.split(sentence.text for sentence in batch)
-            inputs = BatchFeature(self.processor.encode(splits), tensor_type="pt").to(self.device)
-            decoded = decode_candidates(self.model, inputs, options)
-            for sentence, split, candidates in zip(batch, splits, decoded, strict=True):
-                names = split.names if isinstance(split, ObjectsAndRelation) else ()
-                for token_ids, score in candidates:
-                    words = self.tokenizer.decode(token_ids, skip_special_tokens=True)
-                    sentence.offer(Rewording(match_source(words, sentence.text, names), score))
-
-    def postprocess(self, block: list[Text], count: int) -> list[list[Paraphrase]]:
-        return [results(text, count) for text in block]

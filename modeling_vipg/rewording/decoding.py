@@ -1,10 +1,7 @@
 """Decodes scored candidates for a batch of sentences, through the library's `generate`."""
 
 import hashlib
-import os
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -20,53 +17,11 @@ from transformers import (
 )
 
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
-from processors.restyle.planner import DEFAULT_DIVERSITY
+from modeling_vipg.rewording.options import DecodingOptions
 
 Candidate = tuple[list[int], float]
 
 SPARE_TOKENS = 12
-
-
-@dataclass(frozen=True)
-class DecodingOptions:
-    num_return_sequences: int = 1
-    num_beams: int | None = None
-    do_sample: bool = False
-    temperature: float | None = None
-    top_k: int | None = None
-    top_p: float | None = None
-    seed: int | None = None
-
-    def __post_init__(self) -> None:
-        for name in ("num_return_sequences", "num_beams", "top_k"):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, int) and value >= 1):
-                raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")
-        if self.do_sample and (self.num_beams or 1) > 1:
-            raise ValueError("Choose either do_sample=True or num_beams above 1.")
-        if not self.do_sample and (self.temperature, self.top_k, self.top_p) != (None, None, None):
-            raise ValueError("temperature, top_k and top_p need do_sample=True.")
-
-
-@dataclass(frozen=True)
-class FaithfulOptions(DecodingOptions):
-    """What a model that reads facts can honour too."""
-
-    diversity: float = DEFAULT_DIVERSITY
-    keep: str | Sequence[str] | None = None
-    verifier: str | os.PathLike[str] | None = None
-    lexicon: str | os.PathLike[str] | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not isinstance(self.diversity, Real) or not 0 <= float(self.diversity) <= 1:
-            raise ValueError(f"diversity must be from 0 to 1, not {self.diversity!r}.")
-        if not isinstance(self.keep, Collection | None) or not all(isinstance(term, str) for term in self.terms):
-            raise ValueError(f"keep is a list of terms, not {self.keep!r}.")
-
-    @property
-    def terms(self) -> list[str]:
-        return [self.keep] if isinstance(self.keep, str) else list(self.keep or ())
 
 
 class GumbelNoise(LogitsProcessor):

@@ -5,21 +5,27 @@ import unicodedata
 
 from transformers import PreTrainedTokenizerBase
 
-from processors.restyle.analysis.reading import Reading
-from processors.text.inflection import in_dictionary
-from processors.text.ngram_counts import START
-from processors.text.style_words import ANIMATE, word_class
+from processors.conservation.fixed_phrases import is_english_word
+from processors.text.link_words import closed_class
+from processors.text.parsed_sentence import ParsedSentence, has_no_telling_case
 from processors.text.words import split_words
 
 MAX_SENTENCE_TOKENS = 120
-MAX_SENTENCE_WORDS, MAX_SENTENCE_CHARACTERS, MAX_FACT_TOKENS = 100, 800, 200
+MAX_SENTENCE_WORDS, MAX_SENTENCE_CHARACTERS, MAX_TOKENS = 100, 800, 200
 NO_WORDS = "there are no words to reword"
 
 _MARKUP = re.compile(r"[*_\[\]{}<>|\\]|://|\bwww\.")
 _OPEN_QUOTE = re.compile(r"(?<!\S)['‘](?!s\b)\w[^'’]*$")
 # A line that a capital starts and no stop ends, then a small letter. A list of lower-case captions has no capital.
 _WRAPPED = re.compile(r"[A-Z][^.!?\n]*(?:\n[ \t]*[a-z][^.!?\n]*)+")
-_FOREIGN, _PERSONAL = word_class("foreign"), word_class("personal")
+_CODE = re.compile(
+    r"\b[A-Za-z_][\w.]*\((?!e?s\))[^()\s]*(?:, [^()\s]+)*\)|\w\[\w*\]|[=!+]=|=>"
+    r"|&&|\|\||[{};]\s*$(?<!\w\})|^\s*[a-z_][\w.]* = "
+    r"|^\s*(?:(?:def|class) \w+[(:]|import [\w.]+(?: as \w+)?$|from [\w.]+ import |#include|\$ \w|SELECT .* FROM )"
+)
+# A link's address, a quotation, or code that a description quotes.
+_PROSE_MARKUP = re.compile(r"\]\([^()]*\)|https?://\S+|`[^`]*`|\"[^\"]*\"|“[^”]*”")
+_FOREIGN, _ENGLISH = closed_class("foreign"), closed_class("english")
 
 
 def out_of_scope(sentence: str, tokenizer: PreTrainedTokenizerBase) -> str:
@@ -42,14 +48,14 @@ def out_of_scope(sentence: str, tokenizer: PreTrainedTokenizerBase) -> str:
 
 
 def cannot_read(text: str, start: int, end: int, tokenizer: PreTrainedTokenizerBase) -> str:
-    """Why the sentence at these offsets isn't worth parsing, or nothing. This is for a model that reads facts."""
+    """Why the sentence at these offsets isn't worth parsing, or nothing."""
     sentence = text[start:end]
     if "Cs" in map(unicodedata.category, sentence):
         return "the text is not valid Unicode"
     if len(sentence) > MAX_SENTENCE_CHARACTERS:
         return f"a sentence is longer than {MAX_SENTENCE_CHARACTERS} characters"
-    if len(sentence.encode()) > MAX_FACT_TOKENS / 2 and len(tokenizer.tokenize(sentence.lower())) > MAX_FACT_TOKENS:
-        return f"a sentence is longer than {MAX_FACT_TOKENS} tokens"
+    if len(sentence.encode()) > MAX_TOKENS / 2 and len(tokenizer.tokenize(sentence.lower())) > MAX_TOKENS:
+        return f"a sentence is longer than {MAX_TOKENS} tokens"
     if not any(map(str.isalpha, sentence)):
         return NO_WORDS
     before = text[max(start - MAX_SENTENCE_CHARACTERS, 0) : start]
@@ -60,44 +66,34 @@ def cannot_read(text: str, start: int, end: int, tokenizer: PreTrainedTokenizerB
     return "a line break splits a sentence" if any(m.start() < end and start < m.end() for m in around) else ""
 
 
-def cannot_restyle(reading: Reading) -> str:
-    """Why no rule can be trusted with this sentence, or nothing."""
-    sentence, usage = reading.sentence, reading.usage
-    words = [word.text for word in sentence if reading.is_free([word]) and word.text[0].isalpha()]
+def cannot_reword(sentence: ParsedSentence) -> str:
+    """Why no writer should be given this sentence, or nothing."""
+    if _CODE.search(_PROSE_MARKUP.sub("", sentence.text)):
+        return "the text looks like code"
+    plain = [word for word in sentence if word.piece.plain and word.text[0].isalpha()]
     if not len(sentence):
         return "a list of tags has no sentence to reword"
     if len(sentence) > MAX_SENTENCE_WORDS:
         return f"a sentence is longer than {MAX_SENTENCE_WORDS} words"
-    if not words:
+    if not plain:
         return NO_WORDS
-    known = [word for word in words if usage(word) >= 5 or in_dictionary(word.rpartition("-")[2])]
-    has_grammar = any(usage(word) >= usage(START) / 100 for word in words if word != "a")
-    if (
-        2 * len(known) < len(words)
-        or (4 * len(known) < 3 * len(words) and not has_grammar)
-        or _FOREIGN.intersection(words)
-    ):
-        return "the text doesn't look like English"
-    return "" if _is_description(reading) else "the text doesn't look like a description"
-
-
-def _is_description(reading: Reading) -> bool:
-    """Not a question, an order or talk, nor a plain statement about things that captions never show."""
-    sentence = reading.sentence
-    root = next((word for word in sentence if word.dep == "ROOT"), sentence[0])
-    is_talk = any(
-        word.text in _PERSONAL and word.piece.plain and word.tag.startswith(("PRP", "UH")) for word in sentence
+    if _is_title(sentence):
+        return "the text looks like a title or a name"
+    # A name may be in any language. So may every word, where all of them have capitals.
+    case_tells = not has_no_telling_case(sentence.text)
+    words = [word.text for word in plain if not (case_tells and word.at and word.piece.typed[0].isupper())]
+    unknown = sum(word in _FOREIGN or not is_english_word(word) for word in words)
+    has_grammar = bool(_ENGLISH.intersection(words))
+    is_foreign = (
+        5 * unknown > 3 * len(words) if has_grammar else bool(_FOREIGN.intersection(words)) or 2 * unknown > len(words)
     )
-    has_modal = any(word.tag == "MD" for word in root.children)
-    if sentence.stop == "?" or is_talk or has_modal or sentence[0].tag == "VB":
+    return "the text doesn't look like English" if is_foreign or not words else ""
+
+
+def _is_title(sentence: ParsedSentence) -> bool:
+    """Capitals on all but the small words. A caption that is typed so has them on "A" and "Is" too, or has a stop."""
+    typed = [word.piece.typed for word in sentence if word.piece.plain and word.text[0].isalpha()]
+    if sentence.text.isupper() or any(word.islower() and word not in _ENGLISH | {"a", "in"} for word in typed):
         return False
-    nouns = [word for word in sentence if word.is_noun and word.at not in reading.names and in_dictionary(word.text)]
-    are_unseen = 2 * sum(
-        reading.usage(noun.lemma) + reading.usage(noun.text) < 40 and not noun.is_a(ANIMATE) for noun in nouns
-    ) > len(nouns)
-    return not (
-        are_unseen
-        and root.tag in ("VBZ", "VBP", "VBD")
-        and sentence[0].text not in ("a", "an")
-        and sentence[0].tag != "CD"
-    )
+    is_caption = sentence.stop or {"A", "An", "Is", "Are"}.intersection(typed[1:])
+    return sum(word[0].isupper() for word in typed[1:]) > 1 and not (is_caption and has_no_telling_case(sentence.text))

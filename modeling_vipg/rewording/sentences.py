@@ -1,15 +1,16 @@
 """A text as sentences on their way through the pipeline, and the results that are put together from them."""
 
-import re
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from statistics import geometric_mean
 from typing import Any, NotRequired, TypedDict
 
 from modeling_vipg.rewording.scope import NO_WORDS
-from processors.restyle.anchors import Anchor
-from processors.text.words import comparison_key, sentence_spans
+from processors.text.framing import framed_sentences
+from processors.text.terms import Terms
+from processors.text.words import comparison_key
 
 Span = Mapping[str, Any]
 
@@ -23,6 +24,15 @@ class Paraphrase(TypedDict):
 
 
 @dataclass(frozen=True)
+class Anchor:
+    """Character offsets into a sentence, which may reach beyond it. An `exact` stretch must come back as typed."""
+
+    start: int
+    end: int
+    exact: bool = False
+
+
+@dataclass(frozen=True)
 class Rewording:
     """`places` has the new offsets of the sentence's anchors."""
 
@@ -33,7 +43,7 @@ class Rewording:
 
 @dataclass
 class Sentence:
-    """If it has a `reason`, it stays as it is."""
+    """If it has a `reason`, it stays as it is. `fits` says whether a rewording is short enough."""
 
     text: str
     start: int
@@ -41,6 +51,7 @@ class Sentence:
     reason: str = ""
     anchors: list[Anchor] = field(default_factory=list)
     rewordings: list[Rewording] = field(default_factory=list)
+    fits: Callable[[str], bool] = bool
 
     def anchor(self, start: int, end: int, exact: bool = False) -> Anchor | None:
         """A stretch of the whole text, if it touches this sentence."""
@@ -63,8 +74,8 @@ class Text:
     sentences: list[Sentence]
 
 
-def read_input(item: Any, index: int, keep: Sequence[str] = ()) -> Text:
-    """`item` is a string, or a mapping with `text` and perhaps `spans`. `keep` terms match in any letter case."""
+def read_input(item: Any, index: int, keep: Terms | None = None) -> Text:
+    """`item` is a string, or a mapping with `text` and perhaps `spans`."""
     spans = None
     if isinstance(item, Mapping):
         if "text" not in item:
@@ -73,15 +84,13 @@ def read_input(item: Any, index: int, keep: Sequence[str] = ()) -> Text:
     if not isinstance(item, str):
         raise TypeError(f"Input {index} is {type(item).__name__}, not a string.")
     stretches = [(*_offsets(span, item, index), False) for span in spans or ()]
-    for term in filter(str.strip, keep):
-        pattern = r"\s+".join(map(re.escape, term.split()))
-        stretches += [
-            (*found.span(1), True) for found in re.finditer(rf"(?<![^\W\d_])(?=({pattern}))", item, re.IGNORECASE)
-        ]
-    places = sentence_spans(item)
+    stretches += [(start, end, True) for start, end in (keep.places(item) if keep else ())]
+    places = framed_sentences(item)
     sentences = [Sentence(item[start:end], start, len(places) == 1) for start, end in places]
-    for sentence in sentences:
-        sentence.anchors = [anchor for stretch in stretches if (anchor := sentence.anchor(*stretch))]
+    starts = [start for start, _ in places]
+    for start, end, exact in stretches:
+        for sentence in sentences[max(bisect_right(starts, start) - 1, 0) : bisect_right(starts, end)]:
+            sentence.anchors += filter(None, [sentence.anchor(start, end, exact)])
     return Text(item, spans, sentences)
 
 
@@ -94,14 +103,16 @@ def _offsets(span: Any, text: str, index: int) -> tuple[int, int]:
     return int(span["start"]), int(span["end"])
 
 
-def results(text: Text, count: int) -> list[Paraphrase]:
+def results(text: Text, count: int, fits: Callable[[str], bool] | None = None) -> list[Paraphrase]:
     """The n-th result has each sentence's n-th rewording, or its last, and keeps all that lies between."""
     reworded = [sentence for sentence in text.sentences if sentence.rewordings]
     if not reworded:
         reason = (text.sentences[0].reason or "the model found no other wording") if text.sentences else NO_WORDS
         return [_result(text, [], reason)]
     ranks = range(min(count, max(len(sentence.rewordings) for sentence in reworded)))
-    return [_result(text, [(s, s.rewordings[min(rank, len(s.rewordings) - 1)]) for s in reworded]) for rank in ranks]
+    made = [_result(text, [(s, s.rewordings[min(rank, len(s.rewordings) - 1)]) for s in reworded]) for rank in ranks]
+    fitting = [result for result in made if not fits or fits(result["generated_text"])]
+    return fitting or [_result(text, [], "every rewording has too many tokens")]
 
 
 def _result(text: Text, chosen: Sequence[tuple[Sentence, Rewording]], reason: str = "") -> Paraphrase:

@@ -34,6 +34,15 @@ class Entry:
     first_to_second: int = 0
     second_to_first: int = 0
 
+    @property
+    def is_equivalent(self) -> bool:
+        return self.relation == EQUIVALENT
+
+    @property
+    def is_mined(self) -> bool:
+        """Mining leaves its counts. A pair that a person typed has none."""
+        return bool(self.first_to_second or self.second_to_first)
+
 
 COLUMNS = [column.name for column in fields(Entry)]
 

@@ -9,7 +9,7 @@ from processors.text.parsed_sentence import ParsedSentence
 
 
 @dataclass(frozen=True)
-class Anchor:
+class SlotAnchor:
     """Character offsets into a sentence, which may reach beyond it. An `exact` stretch must come back as typed."""
 
     start: int

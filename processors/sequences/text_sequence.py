@@ -16,6 +16,10 @@ CONTROL_TOKENS = CHANGE_TOKENS + OPENING_TOKENS
 USUAL_LEVEL = 2
 
 
+def change_level(overlap: float) -> int:
+    return sum(overlap < bound for bound in LEVEL_OVERLAPS)
+
+
 @dataclass(frozen=True)
 class TextSequence:
     """What `ViPGProcessor.split` gives for `object_scope="text"`. `rewrite` is the label, where there is one."""
@@ -31,9 +35,8 @@ class TextSequence:
         >>> print(TextSequence.of_pair("A dog runs on sand", "On sand, a dog runs"))
         A dog runs on sand <CHANGE_2> <NEW_OPENING>
         """
-        overlap = text_overlap(rewrite, text)
         opening = SAME_OPENING if _opening(text) == _opening(rewrite) else NEW_OPENING
-        level = sum(overlap < bound for bound in LEVEL_OVERLAPS)
+        level = change_level(text_overlap(rewrite, text))
         return cls(text, level, opening if tell_opening else ANY_OPENING, rewrite)
 
     @property

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from processors.text.link_words import closed_class
+
+_ABBREVIATIONS = closed_class("abbreviations")
 _CLITIC = r"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?![\w'’])"
 # Combining marks, and the modifiers and joiners that make one emoji of several code points.
 _MARK = "\u0300-\u036f\ufe0f\u200d\U0001f3fb-\U0001f3ff"
@@ -77,6 +80,13 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     ended = stopped = quoted = False
     for word in find_words(text):
         gap = text[spans[-1][1] : word.start()] if spans else ""
+        if (
+            ended
+            and spans
+            and not word[0][0].isupper()
+            and _is_abbreviation(text[max(spans[-1][1] - 16, 0) : spans[-1][1]])
+        ):
+            ended = False
         if not spans or "\n" in gap or "\r" in gap or (ended and gap and word[0] not in _STOPS):
             spans.append(word.span())
             stopped = quoted = False
@@ -86,6 +96,12 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
         stopped = word[0] in _STOPS or (stopped and word[0] in '"”')
         ended = stopped and not quoted
     return spans
+
+
+def _is_abbreviation(before: str) -> bool:
+    """Whether these characters end with one and its stop, as "3 ft." and "2 in." do."""
+    found = re.search(r"(\d ?)?(?<![^\W\d])([^\W\d_]+)\.$", before.lower())
+    return bool(found and (found[2] in _ABBREVIATIONS or (found[1] and found[2] in ("in", "m", "g", "l"))))
 
 
 def capitalise(text: str) -> str:

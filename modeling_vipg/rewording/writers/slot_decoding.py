@@ -11,7 +11,8 @@ from transformers import BatchFeature, LogitsProcessor, LogitsProcessorList
 
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
-from modeling_vipg.rewording.decoding import DecodingOptions, samplers
+from modeling_vipg.rewording.decoding import samplers
+from modeling_vipg.rewording.options import DecodingOptions
 from processors.sequences.fact_sequence import FactSequence, Slot
 
 # For each slot, the token ids of each of its wordings.
