@@ -26,7 +26,7 @@ setup(
         "numpy>=2",
         "openpyxl>=3.1",
         "pandas>=2.2",
-        "pillow>=11",
+        "pillow>=11.3",
         "pyarrow>=21",
         "sacrebleu>=2.4,<3",
         "sacremoses>=0.1",

@@ -4,13 +4,15 @@ import sys
 from collections.abc import Sequence
 
 from run_scripts import vipg_paraphrase, vipg_train
-from run_scripts.commands import vipg_evaluate, vipg_train_tagger
+from run_scripts.commands import vipg_evaluate, vipg_train_judge, vipg_train_tagger
 from run_scripts.options.subcommands import run_subcommand
 from run_scripts.studies import (
     vipg_baseline,
     vipg_benchmark,
     vipg_benchmark_scale,
+    vipg_candidates,
     vipg_diversity_curve,
+    vipg_mine_swaps,
     vipg_rating_results,
     vipg_rating_sheet,
     vipg_retrieval_study,
@@ -20,10 +22,13 @@ COMMANDS = {
     "paraphrase": vipg_paraphrase,
     "evaluate": vipg_evaluate,
     "train": vipg_train,
+    "train-judge": vipg_train_judge,
     "train-tagger": vipg_train_tagger,
 }
 STUDIES = {
     "diversity-curve": vipg_diversity_curve,
+    "mine-swaps": vipg_mine_swaps,
+    "candidates": vipg_candidates,
     "baseline": vipg_baseline,
     "rating-sheet": vipg_rating_sheet,
     "rating-results": vipg_rating_results,

@@ -1,9 +1,11 @@
-"""Train a paraphraser on images and their captions. The same command resumes a run that was stopped."""
+"""Fine-tune the paraphraser on captions or pairs, or train one by a recipe. The same command resumes a stopped run."""
 
 import argparse
 import json
 import sys
+import warnings
 from pathlib import Path
+from typing import Any
 
 from run_scripts.options.command_line import positive
 from run_scripts.options.training_data import add_data_options, add_sources, left_out_sentences, read_data
@@ -13,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_options(parser)
     parser.add_argument("--images", type=Path, metavar="DIR", help="the photos, if they aren't with the captions")
     parser.add_argument(
-        "--recipe", default="paper-small", help="faithful, paper-small (the default), paper, or a TOML file"
+        "--recipe",
+        default="fine-tune",
+        help="fine-tune (the default), default, faithful, paper-small, paper, or a TOML file",
     )
     parser.add_argument("--model", help="the checkpoint to start from, in place of the recipe's")
     add_sources(parser)
@@ -32,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    import torch
     from transformers.utils import logging
 
     from modeling_vipg import DEFAULT_CHECKPOINT
@@ -40,24 +43,31 @@ def run(options: argparse.Namespace) -> None:
     from modeling_vipg.training.pair_run import train_on_pairs
     from modeling_vipg.training.recipe import load_recipe
     from modeling_vipg.training.run import run_recipe
-    from processors.corpora.pairs import index_sources, read_stored_pairs, stored_files
+    from processors.corpora.pairs import index_sources, read_pairs
 
     logging.disable_progress_bar()
     flags = {"data.captions": options.captions, "training.max_steps": options.max_steps, "training.seed": options.seed}
     flags["start.model"] = options.model and json.dumps(options.model)
     changes = [f"{setting}={value}" for setting, value in flags.items() if value is not None]
     recipe = load_recipe(options.recipe, options.set + changes)
-    # Unless told that they are on CPUs, launched processes each train alone.
-    recipe["training"].setdefault("use_cpu", not torch.accelerator.is_available())
-    tagger = options.tagger or Path(DEFAULT_CHECKPOINT) / TAGGER_FOLDER
+    tagger, leave_out = options.tagger or Path(DEFAULT_CHECKPOINT) / TAGGER_FOLDER, left_out_sentences(options)
     if recipe["start"].get("model"):
+        if options.images:
+            warnings.warn("This recipe needs no photos. The paper's method is --recipe paper-small.", stacklevel=1)
         sources = index_sources(options.sources)
-        pairs = read_stored_pairs(stored_files(Path(options.data)), sources)
-        trainer = train_on_pairs(
-            recipe, pairs, options.output, tagger, left_out_sentences(options), [*sources.values()]
-        )
+        pairs = read_pairs(options.data, sources, options.column)
+        texts = list(sources.values()) if pairs else _training_captions(options, recipe)
+        trainer, unit = train_on_pairs(recipe, pairs, texts, options.output, tagger, leave_out), "pairs"
     else:
         data = read_data(options, options.images)
-        trainer = run_recipe(recipe, data, options.output, tagger, left_out_sentences(options), options.strict)
-    if trainer.is_world_process_zero():
-        print(f"Trained on {len(trainer.train_dataset):,} captions. The model is in {options.output}.", file=sys.stderr)
+        trainer, unit = run_recipe(recipe, data, options.output, tagger, leave_out, options.strict), "captions"
+    if trainer.is_world_process_zero() and trainer.state.global_step:
+        print(f"Trained on {len(trainer.train_dataset):,} {unit}. The model is in {options.output}.", file=sys.stderr)
+
+
+def _training_captions(options: argparse.Namespace, recipe: dict[str, Any]) -> list[str]:
+    from processors.corpora.caption_tables import all_captions, select_captions
+
+    if "train" not in (data := read_data(options)):
+        raise ValueError(f"The data has no train split, only {list(data)}.")
+    return all_captions(select_captions(data["train"], one_each=recipe["data"]["captions"] == "one"))

@@ -18,14 +18,14 @@ LAYERS = {"processors": 0, "modeling_vipg": 1, "modeling_vgp": 1, "run_scripts":
 # For each package, its folders and loose modules. Each may import only those on its own line and on the lines above.
 ORDERS = {
     "processors": """
-        checkpoints full_disk intervals tagger threads
+        batches checkpoints full_disk intervals limits tagger threads
         text
         datafiles
         results
         images
         phrases
         lexicon
-        sequences
+        conservation sequences
         facts
         restyle
         corpora
@@ -108,7 +108,6 @@ def test_imports_point_one_way_inside_each_package(package):
     ]
 
 
-@pytest.mark.xfail(strict=True, reason="the processor and the sentence splitter still use the rules")
 def test_only_the_writers_import_the_rules():
     rules = ("processors", "restyle")
     users = {name for package in LAYERS for name, imported in modules(package) if rules in {i[:2] for i in imported}}

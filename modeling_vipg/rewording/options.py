@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+from processors.limits import MAX_RESULTS
+
 DEFAULT_DIVERSITY = 0.5
-MAX_RESULTS = 256
 
 PathLike = str | os.PathLike[str]
 

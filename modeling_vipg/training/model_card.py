@@ -1,5 +1,7 @@
 """The model card that a training run leaves beside its weights."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from modeling_vipg.trainer_vipg import ViPGTrainer
@@ -14,16 +16,16 @@ tags: [paraphrase, vipg]
 
 # ViPG paraphraser
 
-Rewords English descriptions of things and scenes, by the method of Lin and Wan (2022). Install the `vipg`
-package, `import modeling_vipg`, and pass this folder to `pipeline("paraphrase", model=...)`.
+Rewords English descriptions of things and scenes. Install the `vipg` package,
+`import modeling_vipg`, and pass this folder to `pipeline("paraphrase", model=...)`.
 
 ## Data
 
-{captions:,} captions, and {images:,} images. The terms of that data apply to these weights.
+{data}
 
 ## Recipe
 
-{parameters:,} parameters, trained for {steps:,} steps of {batch} captions.
+{parameters:,} parameters, trained for {steps:,} steps of {batch} rows.
 
 | Setting | Value |
 | --- | --- |
@@ -31,7 +33,7 @@ package, `import modeling_vipg`, and pass this folder to `pipeline("paraphrase",
 
 ## Validation
 
-On {validation:,} held-out captions. These weights are those of step {best:,}.
+On {validation:,} held-out rows. These weights are those of step {best:,}.
 
 {scores}
 
@@ -39,12 +41,39 @@ On {validation:,} held-out captions. These weights are those of step {best:,}.
 
 {limits}
 """
+_FROM_NOTHING = """\
+Trained from nothing, by the method of Lin and Wan (2022), on {captions:,} captions, and {images:,} images. The terms of
+that data apply to these weights."""
+_FROM_A_BASE = """\
+Fine-tuned from `{base}` on {pairs:,} pairs. The terms of that data apply to these weights, and so do the base model's.
+The package's `default` model learnt from data that is for non-commercial research only, as its own card lists."""
+_JUDGE_CARD = """\
+---
+language: en
+library_name: transformers
+tags: [paraphrase, vipg, cross-encoder]
+---
+
+# ViPG judge
+
+Gives the probabilities that a rewrite is `ok`, changes the `meaning`, or has a fault of `grammar`. Pass this folder to
+the paraphrase pipeline as `judge=`. It was fine-tuned on {counts} examples. The terms of their sources, and of the
+model that it started from, apply to these weights.
+
+| Setting | Value |
+| --- | --- |
+{settings}
+
+On {validation:,} held-out examples:
+
+{scores}
+"""
 _UNCHECKED = """\
 Nothing checks the output's facts. The method learns from a branch that guesses colours, counts and actions from
 the picture, so its paraphrases often change them."""
 _CHECKED = """\
-The pipeline checks each paraphrase's facts against a parse, which can be wrong. `generate` alone checks nothing."""
-_SCORES = {"eval_bertscore": "BERTScore", "eval_self_bleu": "Self-BLEU", "eval_loss": "Loss"}
+The pipeline checks each paraphrase's facts, and its checks can be wrong. `generate` alone checks nothing."""
+_SCORES = {"eval_bertscore": "BERTScore", "eval_self_bleu": "Self-BLEU", "eval_loss": "Loss", "eval_auc": "AUC"}
 
 
 def _score_table(history: list[dict[str, Any]]) -> str:
@@ -56,10 +85,13 @@ def _score_table(history: list[dict[str, Any]]) -> str:
 
 
 def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
-    state = trainer.state
+    state, rows = trainer.state, trainer.train_dataset
+    if base := recipe["start"].get("model"):
+        data = _FROM_A_BASE.format(pairs=len(rows), base=Path(base).name if Path(base).is_absolute() else base)
+    else:
+        data = _FROM_NOTHING.format(captions=len(rows), images=len(set(rows["feature_file"]) - {""}))
     return _CARD.format(
-        captions=len(trainer.train_dataset),
-        images=len({row.get("feature_file") for row in trainer.train_dataset} - {"", None}),
+        data=data,
         parameters=trainer.model.num_parameters(),
         steps=state.global_step,
         batch=trainer.get_total_train_batch_size(trainer.args),
@@ -70,4 +102,13 @@ def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
         else state.global_step,
         scores=_score_table(state.log_history),
         limits=_UNCHECKED if trainer.model.config.needs_photos else _CHECKED,
+    )
+
+
+def judge_card(trainer: Any, recipe: Recipe, labels: Mapping[str, int]) -> str:
+    return _JUDGE_CARD.format(
+        counts=", ".join(f"{count:,} `{label}`" for label, count in sorted(labels.items())),
+        settings=recipe_rows(recipe),
+        validation=len(trainer.eval_dataset),
+        scores=_score_table(trainer.state.log_history),
     )

@@ -13,9 +13,9 @@ _DATA_DEFAULTS = {"captions": "all", "validation_captions": 300}
 # Each section's settings, with a value of the right type for each.
 _SETTINGS: Recipe = {
     "model": {field.name: field.default for field in fields(ViPGConfig)},
-    "start": {"model": "", "decoder_layers": [], "frozen_encoder_layers": 0, "save_as_int8": False},
+    "start": {"model": "", "vocab_size": 0, "decoder_layers": [], "frozen_encoder_layers": 0, "save_as_int8": False},
     "processor": {"image_backbone": "", "image_grid": 0, "feature_cache_dir": "", "lexicon": ""},
-    "data": _DATA_DEFAULTS,
+    "data": _DATA_DEFAULTS | {"most_captions": 0},
     "trainer": {"bertscore_model": "", "bertscore_layer": 0},
     "training": TRAINING_SETTINGS,
 }

@@ -6,11 +6,11 @@ from pathlib import Path
 import torch
 from transformers import AutoConfig, AutoTokenizer, BartModel
 
-from modeling_vipg.checkpoint_format import SHIPPED_CHECKPOINTS
+from modeling_vipg.checkpoint_format import DEFAULT_CHECKPOINT, SHIPPED_CHECKPOINTS
 from modeling_vipg.configuration_vipg import ViPGConfig
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.network.bart import bart_settings, bart_weights
-from modeling_vipg.processing_vipg import ViPGProcessor
+from modeling_vipg.processing_vipg import LEXICON_FILE, ViPGProcessor
 from processors.checkpoints import check_folder
 from processors.sequences.bart_vocabulary import SPECIAL_TOKENS, trim_vocabulary
 from processors.training.recipes import Recipe
@@ -19,13 +19,17 @@ from processors.training.recipes import Recipe
 def starting_point(recipe: Recipe, texts: Sequence[str], tagger: str | Path) -> tuple[ViPGForParaphrase, ViPGProcessor]:
     """`texts` choose the tokens that are kept of BART's vocabulary."""
     start = recipe["start"]
-    name = SHIPPED_CHECKPOINTS.get(start["model"], start["model"])
+    name = str(SHIPPED_CHECKPOINTS.get(start["model"], start["model"]))
     check_folder(name, "config.json")
     config = AutoConfig.from_pretrained(name)
     if config.model_type == "bart":
         model, processor = _from_bart(name, recipe, texts, tagger)
     elif getattr(config, "object_scope", None) == "text":
         changes = {key: value for key, value in recipe["model"].items() if "dropout" in key or key == "label_smoothing"}
+        if fixed := [
+            key for key, value in recipe["model"].items() if key not in changes and getattr(config, key) != value
+        ]:
+            raise ValueError(f"model.{fixed[0]} is fixed by the checkpoint. To train from nothing, give a --recipe.")
         model = ViPGForParaphrase.from_pretrained(name, **changes)
         processor = ViPGProcessor.from_pretrained(name, **recipe["processor"])
     else:
@@ -44,7 +48,7 @@ def _from_bart(
     layers = recipe["start"].get("decoder_layers") or range(bart.config.decoder_layers)
     if not all(layer in range(bart.config.decoder_layers) for layer in layers):
         raise ValueError(f"start.decoder_layers is {layers}, but {name} has {bart.config.decoder_layers} of them.")
-    size = settings.get("vocab_size", bart.config.vocab_size)
+    size = recipe["start"].get("vocab_size", bart.config.vocab_size)
     tokenizer, token_ids = trim_vocabulary(AutoTokenizer.from_pretrained(name), texts, size)
     fixed = bart_settings(bart) | {
         "object_scope": "text",
@@ -63,4 +67,5 @@ def _from_bart(
     config = ViPGConfig(**{"learned_positions": bart.config.max_position_embeddings - 1} | settings | fixed)
     model = ViPGForParaphrase(config)
     model.load_state_dict(bart_weights(bart, token_ids, layers, config.learned_positions))
-    return model, ViPGProcessor(tokenizer, tagger, object_scope="text", **recipe["processor"])
+    parts = {"lexicon": Path(DEFAULT_CHECKPOINT) / LEXICON_FILE} | recipe["processor"]
+    return model, ViPGProcessor(tokenizer, tagger, object_scope="text", **parts)

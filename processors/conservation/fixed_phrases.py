@@ -64,7 +64,9 @@ def names_in(sentence: ParsedSentence) -> Iterator[range]:
         if word.at or word.piece.typed[1:] != word.piece.typed[1:].lower():
             return has_capitals(word)
         starts_one = has_capitals(sentence[1]) and word.text not in SMALL_WORDS and word.tag.startswith("NNP")
-        return has_capitals(word) and (starts_one or not (is_english_word(word.text) or bool(_CONTRACTION.fullmatch(word.text))))
+        return has_capitals(word) and (
+            starts_one or not (is_english_word(word.text) or bool(_CONTRACTION.fullmatch(word.text)))
+        )
 
     for word in filter(is_name, sentence):
         reach = next((far for far in (1, 2, 3) if sentence[word.at + far].text not in _IN_A_NAME), 1)

@@ -6,7 +6,7 @@ It has its `source` whole, or the `hash` of a public one, which is then looked u
 
 import hashlib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -14,8 +14,8 @@ from typing import Any
 
 from datasets import Dataset
 
-from processors.corpora.caption_data import read_caption_data
-from processors.corpora.caption_tables import CAPTION_COLUMNS, all_captions, captions_in, find_column
+from processors.corpora.caption_data import read_caption_data, read_training_table
+from processors.corpora.caption_tables import CAPTION_COLUMNS, all_captions, captions_in, check_length, find_column
 from processors.text.files import parse_json_row, read_lines
 from processors.text.words import comparison_key, sentence_spans
 
@@ -58,10 +58,19 @@ def _texts(path: Path) -> list[str]:
     return [caption for split in read_caption_data(path).values() for caption in all_captions(split)]
 
 
-def stored_files(path: Path) -> list[Path]:
+def read_pairs(data: str | Path, sources: Mapping[str, str], column: str | None = None) -> list[Pair]:
+    """Of stored rows, or of a table's training split. Data with no column of rewrites has none."""
+    if files := stored_files(Path(data)):
+        return read_stored_pairs(files, sources)
+    table = read_training_table(data, column)
+    return table_pairs(table, column) if has_rewrites(table) else []
+
+
+def stored_files(path: Path, keys: Collection[str] = ("rewrites", "labels")) -> list[Path]:
     """The files of stored rows that `path` is or holds. Other data has none."""
     files = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path] if path.suffix.lower() == ".jsonl" else []
-    return [file for file in files if file.is_file() and {"rewrites", "labels"} & next(_rows(file), ("", {}))[1].keys()]
+    firsts = {file: next(_rows(file), ("", {}))[1] for file in files if file.is_file()}
+    return [file for file, row in firsts.items() if row.keys() & keys and row.keys() & {"source", "hash"}]
 
 
 def read_stored_pairs(files: Sequence[Path], sources: Mapping[str, str]) -> list[Pair]:
@@ -77,7 +86,11 @@ def read_stored_pairs(files: Sequence[Path], sources: Mapping[str, str]) -> list
         if source is None:
             missing += 1
         else:
+            for text in (source, *rewrites, *labels):
+                check_length(text, place)
             pairs += [Pair(source, *item) for item in (dict.fromkeys(rewrites, OK) | labels).items()]
+    if missing and not pairs:
+        raise ValueError("The pairs name their sources by hash. Give the texts that hold them with --sources.")
     if missing:
         warnings.warn(f"{missing:,} sources are left out, as their hashes are in no --sources.", stacklevel=2)
     return pairs

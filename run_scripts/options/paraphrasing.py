@@ -4,18 +4,22 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from processors.limits import MAX_RESULTS
 from run_scripts.options.command_line import add_device, positive
 
 
 def add_pipeline_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("paraphrasing")
-    group.add_argument("-n", type=positive, default=1, help="the most paraphrases for each text (default: 1)")
+    group.add_argument("-n", type=_results, default=1, help="the most paraphrases for each text (default: 1)")
     group.add_argument("--diversity", type=_share, metavar="D", help="how far to go from the source, from 0 to 1")
     group.add_argument("--keep", action="append", metavar="TERM", help="a term to keep as it is (repeatable)")
     group.add_argument("--verifier", metavar="MODEL", help="an entailment model that each paraphrase must also pass")
     group.add_argument("--lexicon", type=Path, metavar="FILE", help="a lexicon of equivalent phrases")
+    group.add_argument("--judge", metavar="MODEL", help="a judge of your own, in place of the shipped one")
+    group.add_argument("--max-tokens", type=positive, metavar="N", help="the most tokens in a paraphrase, such as 77")
+    group.add_argument("--tokenizer", metavar="MODEL", help="the text encoder whose tokens --max-tokens counts")
     group.add_argument("--seed", type=int, default=0, help="for any random choice in decoding (default: 0)")
-    group.add_argument("--model", default="default", help="default, paper, a checkpoint's folder, or a Hub id")
+    group.add_argument("--model", default="default", help="default, faithful, paper, a folder, or a Hub id")
     add_device(group)
     group.add_argument("--batch-size", type=positive, metavar="B", help="sentences to decode at once")
 
@@ -24,9 +28,16 @@ def call_options(options: argparse.Namespace) -> dict[str, Any]:
     """The pipeline's keyword arguments. One that wasn't given is left out, as not every checkpoint takes it."""
     if options.lexicon and not options.lexicon.is_file():
         raise FileNotFoundError(f"The lexicon {options.lexicon} is not a file.")
-    given = {name: getattr(options, name) for name in ("diversity", "keep", "verifier", "seed", "batch_size")}
+    names = ("diversity", "keep", "verifier", "judge", "max_tokens", "tokenizer", "seed", "batch_size")
+    given = {name: getattr(options, name) for name in names}
     given |= {"num_return_sequences": options.n, "lexicon": options.lexicon and str(options.lexicon)}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def _results(text: str) -> int:
+    if positive(text) > MAX_RESULTS:
+        raise argparse.ArgumentTypeError(f"the limit is {MAX_RESULTS}")
+    return int(text)
 
 
 def _share(text: str) -> float:

@@ -10,7 +10,18 @@ from processors.datafiles.origins import Origin
 from processors.results.digests import digest, model_digest
 
 # Not --device and --batch-size, so that a run that was short of memory can go on with less.
-_FLAGS = ("diversity", "keep", "verifier", "seed", "layout", "output_format", "block_size")
+_FLAGS = (
+    "diversity",
+    "keep",
+    "verifier",
+    "judge",
+    "max_tokens",
+    "tokenizer",
+    "seed",
+    "layout",
+    "output_format",
+    "block_size",
+)
 _READING_FLAGS = ("column", "format", "delimiter", "no_header", "encoding", "splits")
 
 
@@ -21,6 +32,7 @@ def run_settings(source: DataFile, model: str, options: argparse.Namespace) -> d
         "the input": digest([options.texts, *(origin.digest() for origin in source.origins())]),
         "the model": model_digest(model),
         "the verifier's weights": model_digest(verifier) if verifier and Path(verifier).is_dir() else None,
+        "the judge's weights": model_digest(options.judge) if options.judge and Path(options.judge).is_dir() else None,
         "the lexicon": options.lexicon and Origin(options.lexicon).digest(),
         "the vipg release": version("vipg"),
         "-n": options.n,

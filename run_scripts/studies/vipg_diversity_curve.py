@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from modeling_vipg.metrics.self_bleu import SelfBleu
-    from modeling_vipg.rewording.writers.rules import PASSED
+    from modeling_vipg.rewording.path import PASSED
     from modeling_vipg.studies.reports.habits import commonest_opening, commonest_swap
 
     sources = [line for line in read_sources(options.sources) if line.strip()]
