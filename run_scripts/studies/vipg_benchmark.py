@@ -1,4 +1,4 @@
-"""Time the whole pipeline, tagging and checks included, beside a T5 paraphraser on the same captions."""
+"""Time the whole pipeline, tagging and checks included, beside a T5 and a chat model on the same captions."""
 
 import argparse
 import copy
@@ -48,6 +48,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="the baseline is timed at whichever of these is quickest in a trial (default: %(default)s)",
     )
+    parser.add_argument(
+        "--chat", default="HuggingFaceTB/SmolLM2-1.7B-Instruct", help="a model, or none (default: %(default)s)"
+    )
+    parser.add_argument("--chat-captions", type=positive, default=16, metavar="N", help="its one batch (default: 16)")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_pipeline_options(parser)
     add_file_options(parser)
@@ -62,14 +66,30 @@ def run(options: argparse.Namespace) -> None:
     shared, more = _sample(options)
     timings = [timing for flags, one in settings.items() for timing in _time_pipeline(one, flags, shared, more)]
     device = choose_device(options.device)
-    if options.baseline.lower() != "none":
-        timings.insert(0, _time_baseline(options, device, shared))
-        for timing in timings:
-            timing["times_baseline"] = timing["captions_per_second"] / timings[0]["captions_per_second"]
-    machine = {"device": str(device), "threads": torch.get_num_threads(), "torch": torch.__version__}
+    machine = {"device": str(device), "threads": torch.get_num_threads(), "torch": torch.__version__} | _peak_memory()
+    rivals = {"baseline": _time_baseline, "chat": _time_chat_model}
+    timed = {
+        name: time(options, device, shared) for name, time in rivals.items() if vars(options)[name].lower() != "none"
+    }
+    timings = [*timed.values(), *timings]
+    for timing in timings:
+        timing |= {
+            f"times_{name}": timing["captions_per_second"] / one["captions_per_second"] for name, one in timed.items()
+        }
     if device.type == "cuda":
         machine["gpu"] = torch.cuda.get_device_name(device)
     print(json.dumps(machine | {"timings": timings}) if options.json else _table(timings, machine))
+
+
+def _peak_memory() -> dict[str, Any]:
+    """Of this process so far, which is the pipeline's as long as no rival has been loaded."""
+    if sys.platform == "win32":
+        return {}
+    from resource import RUSAGE_SELF, getrusage
+
+    return {
+        "pipeline_peak_mb": round(getrusage(RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    }
 
 
 def _with_flags(options: argparse.Namespace, flags: str) -> argparse.Namespace:
@@ -114,6 +134,13 @@ def _time_baseline(options: argparse.Namespace, device: Any, texts: list[str]) -
     return _timed(name, partial(baseline, batch_size=best), texts) | {"trial_rates": rates}
 
 
+def _time_chat_model(options: argparse.Namespace, device: Any, texts: list[str]) -> Timing:
+    from run_scripts.studies.speed_rivals import ChatModel
+
+    model, size = ChatModel(options.chat, device), options.chat_captions
+    return _timed(f"{options.chat}, batch {size}", partial(model, batch_size=size), texts[:size])
+
+
 def _timed(system: str, reword: Callable[[list[str]], list[str]], texts: list[str]) -> Timing:
     from modeling_vipg.metrics.self_bleu import SelfBleu
     from modeling_vipg.metrics.unchanged import Unchanged
@@ -135,11 +162,12 @@ def _timed(system: str, reword: Callable[[list[str]], list[str]], texts: list[st
 
 def _table(timings: list[Timing], machine: dict[str, Any]) -> str:
     lines = [
-        f"| System | Captions | A second | Times the baseline | Self-BLEU | Changed | Hours for {COCO_CAPTIONS:,} |",
-        "| --- " * 7 + "|",
+        "| System | Captions | A second | Times the baseline | Times the chat model "
+        f"| Self-BLEU | Changed | Hours for {COCO_CAPTIONS:,} |",
+        "| --- " * 8 + "|",
     ]
     for one in timings:
-        ratio = f"{one['times_baseline']:.1f}" if "times_baseline" in one else ""
+        ratio = " | ".join(f"{one[key]:.1f}" if key in one else "" for key in ("times_baseline", "times_chat"))
         lines.append(
             f"| {one['system']} | {one['captions']:,} | {one['captions_per_second']:.1f} | {ratio} "
             f"| {one['self_bleu']:.1f} | {one['changed']:.0f}% | {one['hours_for_coco']:.2f} |"

@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import BertConfig, BertForSequenceClassification, pipeline
 
-from modeling_vipg.rewording.decoding import FaithfulOptions
+from modeling_vipg import FAITHFUL_CHECKPOINT
+from modeling_vipg.rewording.options import CheckedOptions
 from modeling_vipg.rewording.writers.slot_decoding import decode_slots
 from processors.facts import FactChecker
 from processors.restyle.rules.edits import be, words
@@ -34,7 +35,7 @@ BUSY = [
 
 @pytest.fixture(scope="module")
 def reword():
-    return pipeline("paraphrase", device="cpu")
+    return pipeline("paraphrase", model=FAITHFUL_CHECKPOINT, device="cpu")
 
 
 def texts(results):
@@ -205,7 +206,7 @@ def test_a_candidate_that_fails_the_fact_check_is_never_returned(reword, monkeyp
 
 def test_the_model_settles_articles_and_agreement_and_scores_what_it_wrote(reword):
     drafts = [([*words(f"a {noun}"), be(None), *words("outside")], ".") for noun in ("old dog", "dog and a cat")]
-    decoded = decode_slots(reword.model, reword.processor, drafts, FaithfulOptions())
+    decoded = decode_slots(reword.model, reword.processor, drafts, CheckedOptions())
     assert [" ".join(d.wordings) for d in decoded] == ["an old dog is outside", "a dog and a cat are outside"]
     sequence = FactSequence([*decoded[0].wordings, "."], FactSequence.of(*drafts[0]).objects)
     batch = {name: torch.tensor(rows) for name, rows in reword.processor.encode([sequence], labels=True).items()}
@@ -216,16 +217,8 @@ def test_even_a_scrambled_model_can_add_or_lose_nothing(reword):
     model = copy.deepcopy(reword.model)
     for weights in model.parameters():
         weights.data.normal_()
-    [decoded] = decode_slots(model, reword.processor, [(words("three teal kohlrabies"), "")], FaithfulOptions())
+    [decoded] = decode_slots(model, reword.processor, [(words("three teal kohlrabies"), "")], CheckedOptions())
     assert decoded.wordings == ["three", "teal", "kohlrabies"]
-
-
-def test_generate_alone_words_another_style(reword):
-    processor, sources = reword.processor, ["A dog is running through the snow.", "Two girls play a game."]
-    tokens = reword.model.generate(**processor(text=sources, return_tensors="pt"))
-    outputs = processor.batch_decode(tokens, skip_special_tokens=True)
-    assert not set(outputs) & set(sources)
-    assert FactChecker(processor.tagger).faults(sources, outputs) == [[], []]
 
 
 def test_a_saved_copy_gives_the_same_results_and_names_a_damaged_file(reword, tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from modeling_vipg import DEFAULT_CHECKPOINT
+from modeling_vipg import FAITHFUL_CHECKPOINT
 from processors.lexicon.table import RELATED, Entry, Lexicon, everyday_lexicon
 
 ENTRIES = [Entry("bike", "bicycle", first_to_second=7, second_to_first=3), Entry("man", "pitcher", RELATED)]
@@ -18,7 +18,7 @@ def test_only_equivalents_swap_and_never_through_a_third_word():
 
 
 def test_the_default_checkpoint_has_mined_nouns_that_the_fact_check_knows():
-    shipped = Lexicon.read(f"{DEFAULT_CHECKPOINT}/lexicon.tsv").entries
+    shipped = Lexicon.read(f"{FAITHFUL_CHECKPOINT}/lexicon.tsv").entries
     assert {bool(entry.first_to_second) for entry in shipped if entry.kind == "noun"} == {True}
     assert shipped == everyday_lexicon().entries
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling_vipg import DEFAULT_CHECKPOINT, ViPGProcessor
+from modeling_vipg import FAITHFUL_CHECKPOINT, ViPGProcessor
 from processors.lexicon.table import Entry, Lexicon
 from processors.restyle.analysis.reading import Reading
 from processors.restyle.planner import RULES, Draft, plan_drafts
@@ -17,7 +17,7 @@ from processors.text.words import join_words
 
 @pytest.fixture(scope="module")
 def read():
-    processor = ViPGProcessor.from_pretrained(DEFAULT_CHECKPOINT)
+    processor = ViPGProcessor.from_pretrained(FAITHFUL_CHECKPOINT)
 
     def reading(text, lexicon=processor.lexicon):
         return Reading(parse_sentences(processor.tagger, [text])[0], processor.usage, lexicon)
