@@ -51,7 +51,8 @@ def convert(model: Any, folder: Path) -> None:
 
 
 def _array(weights: torch.Tensor) -> Any:
-    return weights.detach().float().numpy()
+    """A copy, since quantising scales an array in place."""
+    return weights.detach().float().numpy().copy()
 
 
 def _set_norm(target: Any, norm: Any) -> None:

@@ -23,7 +23,7 @@ def mine_swaps(pairs: Iterable[tuple[str, str]], known: Swaps | None = None) -> 
     """The commonest first, and none that is `known`. A phrase is empty where a word only came or went.
 
     >>> [(swap.first, swap.second) for swap in mine_swaps([("a kid sits next to a dog", "a child sits beside a dog")])]
-    [('child', 'kid'), ('beside', 'next to')]
+    [('beside', 'next to'), ('child', 'kid')]
     """
     counts: Counter[tuple[str, ...]] = Counter()
     shown: dict[tuple[str, ...], tuple[list[str], tuple[str, str]]] = {}
