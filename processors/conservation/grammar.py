@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from processors.text.inflection import verb_lemma
 from processors.text.link_words import closed_class
 from processors.text.parsed_sentence import ParsedSentence, Word
 
 _LASTING, _ACCOMPANYING = closed_class("lasting"), closed_class("accompanying")
+_OBJECT_OPENERS = closed_class("determiners") | {"it", "them", "this", "your", "up"}
 _FINITE = ("VB", "VBZ", "VBP", "VBD")
 
 
@@ -26,7 +28,7 @@ def read_grammar(sentence: ParsedSentence, tokens: Sequence[range]) -> Grammar:
     """`tokens` has the places of each word's tokens."""
     runs: list[list[Word]] = []
     for word in sentence:
-        if word.tag in _FINITE and word.dep not in ("aux", "xcomp"):
+        if (word.tag in _FINITE and word.dep not in ("aux", "xcomp")) or _is_an_order(sentence, word):
             if runs and sentence[word.at - 1].text in ("and", ",", "then") and not word.below("nsubj"):
                 runs[-1].append(word)
             else:
@@ -35,8 +37,14 @@ def read_grammar(sentence: ParsedSentence, tokens: Sequence[range]) -> Grammar:
     return Grammar(
         frozenset(tokens[word.at][-1] for word in sentence if word.is_verb),
         [[tokens[word.at][-1] for word in run] for run in steps if len(run) > 1],
-        sentence.stop == "?" or sentence[0].tag in _FINITE,
+        sentence.stop == "?" or sentence[0].tag in _FINITE or _is_an_order(sentence, sentence[0]),
     )
+
+
+def _is_an_order(sentence: ParsedSentence, word: Word) -> bool:
+    """The tagger learnt from captions, and often takes the verb of "open the door" for another kind of word."""
+    opens_a_clause = word.at == 0 or sentence[word.at - 1].text in ("and", ",", "then")
+    return opens_a_clause and sentence[word.at + 1].text in _OBJECT_OPENERS and bool(verb_lemma(word.text, "VBP"))
 
 
 def _lasts(sentence: ParsedSentence, verb: Word) -> bool:

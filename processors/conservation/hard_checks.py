@@ -76,7 +76,8 @@ def _thing_after(tokens: Sequence[Token], start: int, word: int) -> list[int]:
     run: list[int] = []
     for at in range(start, len(tokens)):
         joins_colours = texts[at] in ("and", ",") and texts[at - 1] in _COLOURS and texts[at + 1] in (*_COLOURS, "and")
-        is_link = (texts[at] in DETERMINERS or texts[at] in ("of", "'s")) and bool(run or not is_colour)
+        is_article = texts[at] in DETERMINERS and (not run or not tokens[at - 1].is_content)
+        is_link = (is_article or texts[at] in ("of", "'s")) and bool(run or not is_colour)
         is_pair = texts[at] == "and" and texts[word] == "between"
         if not (tokens[at].is_content or joins_colours or is_link or is_pair):
             break

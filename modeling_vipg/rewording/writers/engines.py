@@ -18,6 +18,10 @@ from modeling_vipg.rewording.decoding import SPARE_TOKENS, decode_candidates
 from modeling_vipg.rewording.options import DecodingOptions
 from processors.batches import like_lengths
 
+Hypotheses = list[list[int]]
+
+# A small writer's commonest fault is to drop a phrase, and one of its next beams usually has it.
+BEAMS = 4
 CACHE = Path(HF_HOME) / "vipg_engines"
 # For each model, the engine of each process. A fork doesn't copy an engine's threads, so a child makes its own, and
 # never frees its parent's, which would wait for them.
@@ -26,8 +30,8 @@ _ENGINES: WeakKeyDictionary[ViPGForParaphrase, dict[int, tuple[int, Any]]] = Wea
 
 def write_rows(
     model: ViPGForParaphrase, rows: Sequence[list[int]], options: DecodingOptions, batch_size: int
-) -> list[list[int]]:
-    """One greedy or sampled rewrite for each row. It is empty if it ran far past its source's length."""
+) -> list[Hypotheses]:
+    """Each row's beams, best first, or its one sample. One that ran far past its source's length is left out."""
     batches = list(like_lengths(rows, batch_size))
     batched = [[rows[number] for number in batch] for batch in batches]
     if model.device.type == "cpu" and not options.do_sample:
@@ -42,19 +46,20 @@ def write_rows(
     return [written[number] for number in range(len(rows))]
 
 
-def _in_torch(model: ViPGForParaphrase, rows: list[list[int]], options: DecodingOptions) -> list[list[int]]:
+def _in_torch(model: ViPGForParaphrase, rows: list[list[int]], options: DecodingOptions) -> list[Hypotheses]:
     ids = torch.tensor(rows, device=model.device)
-    one = replace(options, num_beams=1, num_return_sequences=1)
-    decoded = decode_candidates(model, {"input_ids": ids, "attention_mask": torch.ones_like(ids)}, one)
-    return [candidates[0][0] if candidates else [] for candidates in decoded]
+    search = replace(options, num_beams=1 if options.do_sample else BEAMS, num_return_sequences=1)
+    decoded = decode_candidates(model, {"input_ids": ids, "attention_mask": torch.ones_like(ids)}, search)
+    return [[tokens for tokens, _ in candidates] for candidates in decoded]
 
 
-def _in_ctranslate2(model: ViPGForParaphrase, batches: list[list[list[int]]]) -> Iterator[list[list[int]]]:
+def _in_ctranslate2(model: ViPGForParaphrase, batches: list[list[list[int]]]) -> Iterator[list[Hypotheses]]:
     engine, config = _engine(model), model.config
     pending = [
         engine.translate_batch(
             [list(map(str, row)) for row in rows],
-            beam_size=1,
+            beam_size=BEAMS,
+            num_hypotheses=BEAMS,
             max_decoding_length=min(len(rows[0]) + SPARE_TOKENS, config.learned_positions),
             return_end_token=True,
             asynchronous=True,
@@ -62,8 +67,8 @@ def _in_ctranslate2(model: ViPGForParaphrase, batches: list[list[list[int]]]) ->
         for rows in batches
     ]
     for results in pending:
-        written = [list(map(int, result.result().hypotheses[0])) for result in results]
-        yield [ids if ids[-1:] == [config.eos_token_id] else [] for ids in written]
+        beams = (result.result().hypotheses for result in results)
+        yield [[list(map(int, ids)) for ids in row if ids[-1:] == [str(config.eos_token_id)]] for row in beams]
 
 
 def _engine(model: ViPGForParaphrase) -> Any:

@@ -9,7 +9,7 @@ from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.rewording.jobs import Candidate, Job
 from modeling_vipg.rewording.options import CheckedOptions
 from modeling_vipg.rewording.ranking import asked_overlap
-from modeling_vipg.rewording.writers.engines import write_rows
+from modeling_vipg.rewording.writers.engines import Hypotheses, write_rows
 from modeling_vipg.rewording.writers.own_swaps import OwnSwaps
 from processors.sequences.text_sequence import (
     ANY_OPENING,
@@ -22,7 +22,7 @@ from processors.sequences.text_sequence import (
 
 NAME = "learned"
 # The attempts that a sentence gets: to go further once it has a result, to find any result, and for each other result.
-TO_GO_FURTHER, TO_FIND_ONE, FOR_EACH_MORE = 3, 6, 3
+TO_GO_FURTHER, TO_FIND_ONE, FOR_EACH_MORE = 3, 4, 2
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,20 @@ class LearnedWriter:
         while attempts := {job: attempt for job, plan in plans.items() if (attempt := next(plan, None))}:
             rows = self.processor.encode([attempt.request for attempt in attempts.values()], pad=False)["input_ids"]
             written = write_rows(self.model, rows, replace(options, seed=seed), self.batch_size)
-            texts = self.processor.tokenizer.batch_decode(written, skip_special_tokens=True)
+            yield from self._beam_by_beam(attempts, dict(zip(attempts, written, strict=True)))
+
+    def _beam_by_beam(self, attempts: dict[Job, _Attempt], beams: dict[Job, Hypotheses]) -> Iterator[list[Candidate]]:
+        """A sentence's next beam is offered until one is trusted, or the judge has turned down two."""
+        before = {job: (len(job.trusted), len(job.passed)) for job in beams}
+        while beams := {
+            job: left
+            for job, left in beams.items()
+            if left and len(job.trusted) == before[job][0] and len(job.passed) < before[job][1] + 2
+        }:
+            texts = self.processor.batch_decode([left.pop(0) for left in beams.values()], skip_special_tokens=True)
             yield [
-                Candidate(job, NAME, job.source.align(text, mend=True), judged_against=attempt.judged_against)
-                for (job, attempt), text in zip(attempts.items(), texts, strict=True)
+                Candidate(job, NAME, job.source.align(text, mend=True), judged_against=attempts[job].judged_against)
+                for job, text in zip(beams, texts, strict=True)
             ]
 
     def _attempts(self, job: Job, rng: random.Random) -> Iterator[_Attempt]:
