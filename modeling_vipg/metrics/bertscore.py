@@ -10,9 +10,8 @@ from transformers import AutoConfig
 from transformers import AutoModel
 
 from modeling_vipg.metrics.metric_info import paraphrase_metric_info
-from modeling_vipg.metrics.paper_tokens import paper_tokens
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair
-from modeling_vipg.metrics.scoring_models import batches, check_length, load_scorer, mean_score
+from modeling_vipg.metrics.scoring_models import batches, check_length, load_scorer, mean_score, scored_texts
 
 SCORING_MODEL = "FacebookAI/roberta-large"
 SCORING_LAYER = 17
@@ -56,7 +55,7 @@ def score_pairs(
     tokenizer, encoder = load_scorer(AutoModel, model, str(device), num_hidden_layers=layer)
     baseline, to_embed = BASELINES.get((model, layer), 0.0), {}
     for pair in dict.fromkeys(pairs):
-        output, source = map(paper_tokens, pair)
+        output, source = scored_texts(pair, tokenizer)
         if not (output and source):
             yield pair, 0.0
         elif output == source:

@@ -9,9 +9,8 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from modeling_vipg.metrics.metric_info import paraphrase_metric_info
-from modeling_vipg.metrics.paper_tokens import paper_tokens
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair
-from modeling_vipg.metrics.scoring_models import batches, check_length, load_scorer, mean_score
+from modeling_vipg.metrics.scoring_models import batches, check_length, load_scorer, mean_score, scored_texts
 
 # The paper's is openai-community/gpt2-large, which is six times the size.
 SCORING_MODEL = "openai-community/gpt2"
@@ -43,7 +42,7 @@ def score_pairs(
     tokenizer, network = load_scorer(AutoModelForCausalLM, model, str(device))
     by_text = defaultdict(list)
     for pair in dict.fromkeys(pairs):
-        by_text[paper_tokens(pair[0])].append(pair)
+        by_text[scored_texts(pair, tokenizer)[0]].append(pair)
     texts = sorted(by_text, key=lambda text: len(tokenizer.tokenize(text, verbose=False)))
     for batch in batches(texts, batch_size, "Perplexity"):
         for text, perplexity in zip(batch, _perplexities(batch, tokenizer, network), strict=True):

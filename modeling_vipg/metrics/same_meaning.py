@@ -8,9 +8,8 @@ from transformers import AutoModelForSequenceClassification
 
 from modeling_vipg.judging.entailment import encode_cases, is_entailed
 from modeling_vipg.metrics.metric_info import paraphrase_metric_info
-from modeling_vipg.metrics.paper_tokens import paper_tokens
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair
-from modeling_vipg.metrics.scoring_models import batches, check_length, load_scorer, mean_score
+from modeling_vipg.metrics.scoring_models import batches, check_length, load_scorer, mean_score, scored_texts
 
 SCORING_MODEL = "facebook/bart-large-mnli"
 
@@ -32,7 +31,7 @@ def score_pairs(
     tokenizer, judge = load_scorer(AutoModelForSequenceClassification, model, str(device))
     to_judge: dict[Pair, Pair] = {}
     for pair in dict.fromkeys(pairs):
-        output, source = map(paper_tokens, pair)
+        output, source = scored_texts(pair, tokenizer, together=True)
         if output and source and output != source:
             to_judge[pair] = (output, source)
         else:

@@ -9,12 +9,14 @@ import torch
 from tqdm.auto import tqdm
 from transformers import AutoTokenizer, logging
 
+from modeling_vipg.metrics.paper_tokens import paper_tokens
 from processors.datafiles.watching import file_stamp
 
 Pair = tuple[str, str]  # An output, and its source.
 Device = str | torch.device
 
 BATCH_SIZE = 16
+_SPECIAL_TOKENS = 4
 
 
 def load_scorer(auto_class: Any, model: str, device: str, **settings: Any) -> tuple[Any, Any]:
@@ -36,6 +38,19 @@ def _load(auto_class: Any, model: str, device: str, stamps: tuple[Any, ...], **s
     if tokenizer.pad_token is None:
         tokenizer.pad_token = tokenizer.eos_token
     return tokenizer, network.to(device)
+
+
+def scored_texts(pair: Pair, tokenizer: Any, together: bool = False) -> Pair:
+    """An output that is too long to read, and far longer than its source, has looped. It fails as an empty one does.
+
+    `together` is for a model that reads both texts at once.
+    """
+    output, source = map(paper_tokens, pair)
+    if len(output.encode()) + len(source.encode()) + _SPECIAL_TOKENS > tokenizer.model_max_length:
+        ours, theirs = (len(tokenizer.tokenize(text, verbose=False)) for text in (output, source))
+        if ours > 2 * theirs and ours + together * theirs + _SPECIAL_TOKENS > tokenizer.model_max_length:
+            return "", source
+    return output, source
 
 
 def check_length(inputs: Any, tokenizer: Any, texts: Iterable[str], metric: str) -> None:

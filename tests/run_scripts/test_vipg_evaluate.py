@@ -5,7 +5,7 @@ import shutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import BertConfig, BertModel
+from transformers import AutoTokenizer, BertConfig, BertModel
 
 from modeling_vipg.metrics import bertscore
 from modeling_vipg.studies.reports.report import marked_pieces
@@ -164,3 +164,14 @@ def test_intervals_have_their_textbook_widths():
     assert share_interval([100] * 10) == pytest.approx((72.25, 100), abs=0.01)
     assert mean_interval([0, 20] * 200) == pytest.approx((10 - 1.96 * 0.5, 10 + 1.96 * 0.5), abs=0.1)
     assert mean_interval([5]) is None
+
+
+def test_a_looping_output_fails_as_an_empty_one_does(vipg, write, scorers, tmp_path):
+    for index in (1, 5, 7):
+        scorers = [*scorers[:index], shutil.copytree(scorers[index], tmp_path / str(index)), *scorers[index + 1 :]]
+        AutoTokenizer.from_pretrained(scorers[index], model_max_length=64).save_pretrained(scorers[index])
+    outputs = [write("loop.txt", ["A man rides" + " a bike" * 600]), write("empty.txt", [""])]
+    command = ["evaluate", "--sources", write("s.txt", ["A man is riding a bike."]), "--outputs", *outputs, "--json"]
+    scores = json.loads(vipg(*command, *scorers)[1])
+    for metric in ("bertscore", "perplexity", "same_meaning", "facts_kept"):
+        assert scores["loop"][metric] == scores["empty"][metric]
