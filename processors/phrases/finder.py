@@ -1,6 +1,7 @@
 """Finds the phrases of a caption, with a small tagger over word vectors."""
 
 import random
+import re
 import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,13 +11,15 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence
 
-from processors.phrases.places import Span, covered_words
+from processors.phrases.places import Span, covered_words, is_content_word
 from processors.phrases.word_vectors import UNKNOWN, WordVectors
-from processors.text.words import find_words
+from processors.text.words import find_words, split_words
 
 FINDER_FILE = "phrase_finder.safetensors"
 OUTSIDE, BEGIN, INSIDE = range(3)
 _WIDTH, _SUFFIXES, _BATCH_SIZE, _UNKNOWN_RATE = 96, 1024, 64, 0.03
+# From an owner's last character to what it owns, whether or not the mark was taken into the owner's phrase.
+_POSSESSIVE = re.compile(r"(?:. ?['’]s|s ?['’]|(?<=['’])s|(?<=s)['’]|(?<=s )['’]) +", re.IGNORECASE)
 
 
 class PhraseFinder(nn.Module):
@@ -50,12 +53,15 @@ class PhraseFinder(nn.Module):
             phrases: list[Span] = []
             previous = OUTSIDE
             for (start, end), tag in zip(spans, tags, strict=False):
-                if tag == INSIDE and previous != OUTSIDE:
+                if tag == BEGIN and caption[start:end].lower() in ("'", "’", "'s", "’s"):
+                    tag = OUTSIDE
+                is_owned = tag != OUTSIDE and phrases and _owns(caption, phrases[-1], (start, end))
+                if is_owned or (tag == INSIDE and previous != OUTSIDE):
                     phrases[-1] = (phrases[-1][0], end)
                 elif tag != OUTSIDE:
                     phrases.append((start, end))
                 previous = tag
-            found.append([(start, end) for start, end in phrases if any(map(str.isalnum, caption[start:end]))])
+            found.append([(start, end) for start, end in phrases if _has_noun(caption[start:end])])
         return found
 
     def learn(self, captions: Sequence[str], phrases: Sequence[Sequence[Span]], steps: int, seed: int) -> None:
@@ -97,6 +103,17 @@ class PhraseFinder(nn.Module):
         if len(words) > 1 and caption.endswith(".") and rng.random() < 0.5:  # Users often leave the stop off.
             words, tags = words[:-1], tags[:-1]
         return self._encode(caption, words), torch.tensor(tags)
+
+
+def _owns(caption: str, owner: Span, word: Span) -> bool:
+    """As in "the girls' coach", but not "he's a coach" or "the man's a coach"."""
+    is_marked = _POSSESSIVE.fullmatch(caption, owner[1] - 1, word[0])
+    return bool(is_marked) and _has_noun(caption[slice(*owner)]) and is_content_word(caption[slice(*word)].lower())
+
+
+def _has_noun(phrase: str) -> bool:
+    """Flickr30k Entities also marks pronouns, and the "there" of "there is"."""
+    return any(is_content_word(word) and word not in ("there", "here") for word in split_words(phrase.lower()))
 
 
 def _word_spans(caption: str) -> list[Span]:
