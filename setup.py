@@ -14,7 +14,8 @@ setup(
     package_data={"": ["recipes/**/*.toml", "checkpoints/**/*", "data/*", "templates/*"]},
     install_requires=[
         "accelerate>=1.16,<2",
-        "charset-normalizer>=3.3",
+        "backports.zstd>=1.0; python_version < '3.14'",
+        "braceexpand>=0.1.7",
         "ctranslate2>=4.9,<5",
         "datasets>=5.2,<6",
         "evaluate>=0.4.6,<0.5",
@@ -28,12 +29,14 @@ setup(
         "pandas>=2.2",
         "pillow>=11.3",
         "pyarrow>=21",
+        "pyyaml>=6",
         "sacrebleu>=2.4,<3",
         "sacremoses>=0.1",
         "safetensors>=0.8",
         "scikit-learn>=1.6,<2",
         "scipy>=1.15",
         "sentencepiece>=0.2",
+        "simplejson>=3.19",
         "spacy>=3.8.21,<3.9",
         "tensorboard>=2.18",
         "tokenizers>=0.23",
@@ -41,6 +44,8 @@ setup(
         "tqdm>=4.66",
         "transformers>=5.27,<6",
     ],
-    extras_require={"dev": ["build", "hypothesis", "mypy", "pycocotools", "pytest", "ruff", "setuptools>=69", "wheel"]},
+    extras_require={
+        "dev": ["build", "hypothesis", "mypy", "pycocotools", "pytest", "ruff", "setuptools>=69", "webdataset", "wheel"]
+    },
     entry_points={"console_scripts": ["vipg = run_scripts.vipg:main", "vgp = run_scripts.vgp:main"]},
 )

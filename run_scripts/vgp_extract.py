@@ -1,25 +1,27 @@
-"""Group the phrases of each image's captions by the thing that they name."""
+"""Group the phrases of each image's captions by the thing that they name. The same command continues a stopped run."""
 
 import argparse
 import sys
-from collections import Counter
-from collections.abc import Collection, Iterator
-from itertools import tee
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from processors.datafiles import Texts, open_data
-from processors.datafiles.drafts import check_output
-from processors.datafiles.messages import printable
+from processors.datafiles import DataFile, Row, Texts, open_data
 from processors.datafiles.watching import InputWatch
 from run_scripts.options.command_line import output_path, positive, run_alone
-from run_scripts.options.extraction import add_clustering, add_model_options, is_first_process, load_extractor
-from run_scripts.options.files import add_file_options, read_options
-from run_scripts.running.cluster_files import Result, choose_writer, write_results
-from run_scripts.running.image_rows import ImageRows, add_image_column, gather_images, photo_of
+from run_scripts.options.extraction import add_clustering, add_model_options, load_extractor
+from run_scripts.options.files import add_block_options, add_file_options, check_outputs, read_options
+from run_scripts.running.blocks import BlockRunner
+from run_scripts.running.cluster_files import Result, check_row, output_kind, write_results
+from run_scripts.running.extractions import extract_images, extractor_work
+from run_scripts.running.image_rows import ImageRows, add_image_column, gather_images
+from run_scripts.running.looking_over import look_over
+from run_scripts.running.processes import Processes
+from run_scripts.running.resuming import resumable
+from run_scripts.running.run_settings import run_settings
 
-WARNINGS_SHOWN = 10
-PHOTO_ADVICE = "Give the photos' folder with --images, or give --no-photos."
+BLOCK_IMAGES = 256
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +46,7 @@ def add_extraction_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     parser.add_argument("--batch-size", type=positive, metavar="N", help="images scored at once")
     parser.add_argument("--strict", action="store_true", help="stop at the first bad row or photo")
+    add_block_options(parser, BLOCK_IMAGES, "images")
     add_file_options(parser)
 
 
@@ -52,77 +55,63 @@ def run(options: argparse.Namespace) -> None:
         raise ValueError("Give either the captions of one image, or --input.")
     if options.image and options.input:
         raise ValueError("--image goes with captions. For the photos of --input, give their folder with --images.")
-    if not is_first_process():
-        return
-    watch = InputWatch([options.input, options.image])
-    data = open_data(options.input, read_options(options)) if options.input else Texts(options.captions)
-    watch.add(data.files())
-    writer = choose_writer(options.output, ".jsonl" if options.input else ".txt")
-    for target in filter(None, (options.output, options.report)):
-        check_output(target, watch.files)
     if options.report and options.report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"The report is a web page, so {options.report} should end in .html.")
+    if options.threshold is not None and not 0 <= options.threshold <= 1:
+        raise ValueError(f"--threshold must be a number from 0 to 1, not {options.threshold}.")
+    with Processes() as processes:
+        if processes.index == 0:
+            _lead(options, processes)
+        else:
+            processes.serve(_load(options, processes)[0])
+
+
+def _load(options: argparse.Namespace, processes: Processes) -> tuple[Callable[[Any], Any], str]:
+    """A process's work, and the model's name."""
+    extract = load_extractor(options.model, processes.device(options.device))
+    settings = {"clustering": options.clustering, "threshold": options.threshold}
+    work = extractor_work(extract, options.batch_size, bool(options.report), **settings)
+    return work, str(extract.model.name_or_path)
+
+
+def open_images(
+    options: argparse.Namespace, watch: InputWatch, *outputs: Path | None, check: Callable[[Row], None] | None = None
+) -> DataFile:
+    """`--input`, read through once for whatever would stop the run."""
+    if options.images and not options.images.is_dir():
+        raise FileNotFoundError(f"The image folder {options.images} does not exist.")
+    data = open_data(options.input, read_options(options)) if options.input else Texts(options.captions)
+    watch.add(data.files())
+    check_outputs(options, *outputs, read=watch.files)
+    with watch:
+        look_over(data, options, check)
+    return data
+
+
+def _lead(options: argparse.Namespace, processes: Processes) -> None:
+    watch, drawn = InputWatch([options.input, options.image]), list[Result]()
+    kind = output_kind(options.output, ".jsonl" if options.input else ".txt")
+    data = open_images(options, watch, options.output, options.report, check=partial(check_row, kind))
     if options.input:
         images = gather_images(data, options.image_column)
     else:
         images = iter([ImageRows(list(data.rows()), {"image": str(options.image)} if options.image else {})])
         options.images = Path() if options.image else None
-    extract, drawn = load_extractor(options.model, options.device), list[Result]()
-    settings = {"clustering": options.clustering, "threshold": options.threshold}
+    work, model = _load(options, processes)
 
-    def results() -> Iterator[Result]:
-        for result in watch.over(extract_images(extract, images, options, **settings)):
+    def results(runner: BlockRunner) -> Iterator[Result]:
+        for result in extract_images(runner, images, options):
             if options.report and len(drawn) < options.report_images:
                 drawn.append(result)
             yield result
 
-    write_results(results(), writer, options.output)
+    identity = partial(run_settings, data, model, options)
+    with resumable(options.output, identity, options.restart) as (target, journal), watch:
+        write_results(results(BlockRunner(work, processes, watch, journal)), kind, target)
     if options.report:
         from run_scripts.running.cluster_report import write_report
 
         write_report(drawn, data.name, options.report)
-
-
-def extract_images(
-    extract: Any,
-    images: Iterator[ImageRows],
-    options: argparse.Namespace,
-    left_out: Collection[str] = (),
-    **settings: Any,
-) -> Iterator[Result]:
-    """A bad row passes through with a reason, and one with a bad photo is read without it. All are counted."""
-    if options.images and not options.images.is_dir():
-        raise FileNotFoundError(f"The image folder {options.images} does not exist.")
-    source = Path(options.input or "")
-    beside = source if source.is_dir() else source.parent
-    ahead, behind = tee(
-        (image, (None, "") if options.no_photos else photo_of(image, options.image_column, options.images, beside))
-        for image in images
-    )
-    inputs = (image.as_input(left_out) | {"image": photo} for image, (photo, _) in ahead)
-    extractions = extract.extractions(inputs, options.batch_size, **settings)
-    counts, warned, first_missed = Counter[str](), set(), ""
-    for (image, (photo, missed)), found in zip(behind, extractions, strict=True):
-        reason = image.fault or (f"{image.place}: {found.fault}" if found.fault else "")
-        if reason and options.strict:
-            raise ValueError(reason)
-        if missed and not reason and extract.model.config.takes_image:
-            if options.strict:
-                raise FileNotFoundError(f"{image.place}: the photo {missed} was not found. {PHOTO_ADVICE}")
-            counts["missed"], first_missed = counts["missed"] + 1, first_missed or missed
-        counts.update(images=1, clusters=len(found.clusters), faults=bool(reason))
-        if reason and counts["faults"] <= WARNINGS_SHOWN:
-            print(f"warning: {printable(reason)}", file=sys.stderr)
-        if found.warning and found.warning not in warned:
-            warned.add(found.warning)
-            print(f"warning: {printable(image.place)}: {found.warning}", file=sys.stderr)
-        yield Result(image, found.clusters, reason, None if found.fault else photo, found.attention)
-    if options.input:
-        faults = f" With a bad row or photo: {counts['faults']:,}." if counts["faults"] else ""
-        print(f"Images: {counts['images']:,}. Clusters: {counts['clusters']:,}.{faults}", file=sys.stderr)
-    if first_missed:
-        which = f"{counts['missed']:,}, such as {printable(first_missed)}"
-        print(f"Photos not found, so that only their captions were read: {which}. {PHOTO_ADVICE}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import json
 import os
 import signal
 import sys
+import tarfile
 from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -87,6 +88,16 @@ def save(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     text = content if isinstance(content, str | bytes) else json.dumps(content)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return path
+
+
+def save_shard(path, members):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tarfile.open(path, "w") as shard:
+        for name, data in members.items():
+            info = tarfile.TarInfo(name)
+            info.size, info.mtime = len(data), 1.5  # Which takes a header of its own, as in img2dataset's shards.
+            shard.addfile(info, io.BytesIO(data))
     return path
 
 

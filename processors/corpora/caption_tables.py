@@ -11,10 +11,11 @@ from typing import Any
 
 from datasets import Dataset, Features, Image, List, Value
 
+from processors.datafiles.fields.photos import IMAGE_COLUMNS
+from processors.datafiles.rows import TEXT_COLUMNS, choose_column
 from processors.text.words import comparison_key
 
-CAPTION_COLUMNS = ("caption", "captions", "text", "title", "comment")
-IMAGE_COLUMNS = ("image", "file_name", "filename", "filepath", "image_path", "image_name")
+CAPTION_COLUMNS = TEXT_COLUMNS
 # About 900 words, and twice the longest in data sets of detailed descriptions.
 MAX_CAPTION_CHARACTERS = 5000
 
@@ -68,9 +69,9 @@ def _identity(image: Mapping[str, Any] | str | None) -> str | None:
     return image
 
 
-def group_by_image(dataset: Dataset, folder: Path | None = None, column: str | None = None) -> Dataset:
-    """Any table of captions, with or without images, as a caption table. File names are relative to `folder`."""
-    text = find_column(dataset.column_names, CAPTION_COLUMNS, column)
+def group_by_image(dataset: Dataset) -> Dataset:
+    """A table of captions that is already in memory, with or without images, as a caption table."""
+    text = choose_column(dataset.column_names, None)
     image = image_column(dataset)
     dataset = dataset.with_format(None).select_columns([image, text] if image else [text])
     if is_embedded := isinstance(dataset.features.get(image), Image):
@@ -85,7 +86,7 @@ def group_by_image(dataset: Dataset, folder: Path | None = None, column: str | N
     if is_embedded and groups:
         photos = dataset.select([first for first, _ in groups.values()]).select_columns([image])
         return (photos if image == "image" else photos.rename_column(image, "image")).add_column("captions", grouped)
-    paths = [None if isinstance(name, tuple) else Path(folder or "", str(name).strip()) for name in groups]
+    paths = [None if isinstance(name, tuple) else Path(str(name).strip()) for name in groups]
     return caption_table(paths, grouped)
 
 

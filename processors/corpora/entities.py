@@ -1,20 +1,19 @@
 """Flickr30k Entities, in its published layout."""
 
-import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 from processors.corpora.caption_tables import check_length
-from processors.datafiles.formats.folders import IMAGE_SUFFIXES
-from processors.text.files import read_lines
+from processors.datafiles.fields.photos import IMAGE_SUFFIXES
+from processors.datafiles.formats.entities_folder import unmarked
+from processors.datafiles.origins import Origin
+from processors.datafiles.rows import Caption
 from processors.text.words import as_typed
 
 SPLIT_FILES = {"train": "train.txt", "validation": "val.txt", "test": "test.txt"}
 NO_CHAIN = "0"
-
-_PHRASE = re.compile(r"\[/EN#(?P<label>\S+) (?P<text>[^\]]*)\]")
 
 
 def is_entities_folder(path: Path) -> bool:
@@ -26,12 +25,14 @@ def photos_by_id(folder: Path) -> dict[str, Path]:
 
 
 def image_ids(folder: Path, split: str) -> list[str]:
-    return [line.strip() for line in read_lines(folder / SPLIT_FILES[split]) if line.strip()]
+    return [line.strip() for line in Origin(folder / SPLIT_FILES[split]).lines() if line.strip()]
 
 
 def read_entities(folder: Path, split: str) -> dict[str, list[str]]:
     """The captions of each image in a split, as typed text, by image id."""
-    return {image_id: list(map(_caption, _sentences(folder, image_id))) for image_id in image_ids(folder, split)}
+    return {
+        image_id: [as_typed(text) for text, _ in _sentences(folder, image_id)] for image_id in image_ids(folder, split)
+    }
 
 
 def read_annotations(folder: Path, image_id: str) -> dict[str, list[Any]]:
@@ -41,30 +42,23 @@ def read_annotations(folder: Path, image_id: str) -> dict[str, list[Any]]:
     """
     boxes = _read_boxes(folder / "Annotations" / f"{image_id}.xml")
     row: dict[str, list[Any]] = {"captions": [], "phrases": [], "chains": [], "boxes": []}
-    for line in _sentences(folder, image_id):
-        caption, marked = _caption(line), [match for match in _PHRASE.finditer(line) if match["text"].strip()]
+    for text, spans in _sentences(folder, image_id):
+        caption, marked = as_typed(text), spans or []
         # Typing changes only the spaces, so a phrase is found again by counting the other characters.
         places = [index for index, character in enumerate(caption) if not character.isspace()]
-        counts = [(_printed(line[: match.start()]), _printed(line[: match.end()])) for match in marked]
-        ids = [match["label"].partition("/")[0] for match in marked]
+        counts = [[len("".join(text[: span[end]].split())) for end in ("start", "end")] for span in marked]
+        labels = [span["label"].removeprefix("/EN#") for span in marked]
+        ids = [label.partition("/")[0] for label in labels]
         row["captions"].append(caption)
         row["phrases"].append([[places[before], places[through - 1] + 1] for before, through in counts])
-        row["chains"].append([None if i == NO_CHAIN else match["label"] for i, match in zip(ids, marked, strict=True)])
+        row["chains"].append([None if i == NO_CHAIN else label for i, label in zip(ids, labels, strict=True)])
         row["boxes"].append([[] if i == NO_CHAIN else boxes[i] for i in ids])
     return row
 
 
-def _sentences(folder: Path, image_id: str) -> list[str]:
-    lines = read_lines(file := folder / "Sentences" / f"{image_id}.txt")
-    return [check_length(line, f"{file}, line {number}") for number, line in enumerate(lines, 1) if line.strip()]
-
-
-def _caption(line: str) -> str:
-    return as_typed(_PHRASE.sub(r"\g<text>", line))
-
-
-def _printed(marked_up: str) -> int:
-    return len("".join(_PHRASE.sub(r"\g<text>", marked_up).split()))
+def _sentences(folder: Path, image_id: str) -> list[Caption]:
+    lines = enumerate(Origin(file := folder / "Sentences" / f"{image_id}.txt").lines(), 1)
+    return [unmarked(check_length(line.strip(), f"{file}, line {number}")) for number, line in lines if line.strip()]
 
 
 def _read_boxes(file: Path) -> dict[str | None, list[list[float]]]:

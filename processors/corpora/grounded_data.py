@@ -4,17 +4,21 @@ A row is an image: `captions`, and for each caption its `phrases` (offsets), the
 and optionally their `boxes` (a list of boxes, in fractions of the photo's sides). `image` is optional too.
 """
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset, DatasetDict, Features, Image, List, Value, load_dataset, load_from_disk
-from datasets.exceptions import DatasetsError
+from datasets import Dataset, DatasetDict, Features, Image, List, Value, concatenate_datasets
 
 from processors.corpora.caption_tables import check_length
 from processors.corpora.entities import SPLIT_FILES, image_ids, is_entities_folder, photos_by_id, read_annotations
-from processors.corpora.splits import by_split, row_splits, split_name
+from processors.corpora.opening import open_corpus, photo_key, photo_table, row_photo, usable_rows
+from processors.corpora.splits import TRAIN, split_name
+from processors.datafiles import Row
+from processors.datafiles.cells import list_or_text
+from processors.datafiles.fields.exact_json import plain
 from processors.phrases.places import Span, check_captions, check_spans
 
 NO_CLUSTER, NO_BOX = -1, (0.0, 0.0, 0.0, 0.0)
@@ -69,9 +73,13 @@ def _enclosing(boxes: list[Any]) -> tuple[float, ...]:
 
 
 def check_table(table: Dataset) -> None:
-    if missing := [column for column in ("captions", "phrases", "chains") if column not in table.column_names]:
+    _check_columns(table.column_names)
+
+
+def _check_columns(columns: Collection[str]) -> None:
+    if missing := [column for column in ("captions", "phrases", "chains") if column not in columns]:
         raise ValueError(
-            f"there is no column {missing[0]} among {table.column_names}. "
+            f"there is no column {missing[0]} among {list(columns)}. "
             "Annotated data has captions, their phrases, and the chains that those belong to."
         )
 
@@ -98,28 +106,23 @@ def read_grounded_data(data: str | Path, images: Path | None, splits: Iterable[s
         photos = photos_by_id(images or path)
         present = [split for split in wanted if split in SPLIT_FILES and (path / SPLIT_FILES[split]).is_file()]
         return DatasetDict({split: _read_entities(path, split, photos) for split in present})
-    folder = images or (path.parent if path.is_file() else path)
-    opened = _open(path, wanted[0])
-    # Checked before they are divided, while a row's number is the one in the data.
-    needed = [name for name, table in opened.items() if split_name(name) in wanted or row_splits(table)]
-    tables = by_split(dict(opened) | {name: _checked(opened[name], path, folder) for name in needed})
-    return DatasetDict({split: tables[split] for split in wanted if split in tables})
-
-
-def _open(path: Path, lone_name: str) -> Mapping[str, Dataset]:
-    if not path.exists() and (path.is_absolute() or path.suffix or len(path.parts) > 2):
-        raise FileNotFoundError(f"The data set {path} does not exist.")
-    try:
-        if (path / "dataset_dict.json").is_file():
-            return load_from_disk(str(path))
-        if (path / "state.json").is_file():
-            return {lone_name: load_from_disk(str(path))}
-        if path.is_file():
-            kind = "parquet" if path.suffix.lower() == ".parquet" else "json"
-            return {lone_name: load_dataset(kind, data_files=str(path), split="train")}
-        return load_dataset(path.as_posix())
-    except (ValueError, TypeError, StopIteration, DatasetsError) as error:
-        raise ValueError(f"Cannot read {path} as annotated data: {error.__cause__ or error}") from error
+    source, groups = open_corpus(data, "captions"), defaultdict[str, list[Any]](list)
+    for index, row in usable_rows(source):
+        group = groups[split := row.split and split_name(row.split)]
+        if split in ("", *wanted):
+            group.append((index, _annotated(row), photo_key(row_photo(source, row, images))))
+    if unnamed := groups.pop("", []):
+        name = TRAIN if groups else wanted[0]
+        groups[name] = sorted(groups[name] + unnamed, key=lambda one: one[0])
+    tables = DatasetDict()
+    for split in filter(groups.get, wanted):
+        indices, rows, keys = zip(*groups[split], strict=True)
+        table = Dataset.from_list(list(rows))
+        table = table if any(row["boxes"] is not None for row in rows) else table.remove_columns("boxes")
+        tables[split] = (
+            concatenate_datasets([table, photo_table(source, keys, indices)], axis=1) if any(keys) else table
+        )
+    return tables
 
 
 def _read_entities(folder: Path, split: str, photos: Mapping[str, Path]) -> Dataset:
@@ -129,16 +132,12 @@ def _read_entities(folder: Path, split: str, photos: Mapping[str, Path]) -> Data
     return Dataset.from_dict({"image": [str(photos[i]) if i in photos else None for i in ids]} | columns, _ENTITIES)
 
 
-def _checked(table: Dataset, path: Path, folder: Path) -> Dataset:
-    place = ""
+def _annotated(row: Row) -> dict[str, Any]:
+    cells = {name: row.fields.get(name) or None for name in _ENTITIES if name != "image"}
+    cells = plain({name: list_or_text(cell, True) if isinstance(cell, str) else cell for name, cell in cells.items()})
     try:
-        check_table(table)
-        for number, row in enumerate(without_photos(table), 1):
-            place = f", row {number}"
-            annotated_phrases(row)
+        _check_columns(row.fields)
+        annotated_phrases(cells)
     except ValueError as error:
-        raise ValueError(f"{path}{place}: {error}") from error
-    if table.features.get("image") not in (Value("string"), Value("large_string")):
-        return table
-    paths = [str(folder / name) if name else None for name in table["image"]]
-    return table.remove_columns("image").add_column("image", paths)
+        raise ValueError(f"{row.place}: {error}") from error
+    return cells | {"chains": [[None if chain is None else str(chain) for chain in each] for each in cells["chains"]]}

@@ -4,7 +4,6 @@ A field is taken as derived only if some usual way of deriving it gives, from th
 its name marks as derived but can't be made again, such as a model's token ids, becomes null rather than stay untrue.
 """
 
-import json
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import suppress
@@ -12,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from processors.datafiles.cells import list_or_text
+from processors.datafiles.fields.exact_json import json_line
 from processors.datafiles.ranges import RANGES_KEYS, Range, is_offset, map_ranges, moved_ranges, mover, occurrences
 from processors.datafiles.rows import Row
 from processors.text.words import comparison_key, find_words, split_words
@@ -76,7 +76,7 @@ def listed_fields(row: Row, texts: list[tuple[int, Any]]) -> dict[str, Any]:
             own = [values[at] for at, _ in texts]
             new = [_updated(name, values[at], row.captions[at].text, text or "") for at, text in texts]
             if new != own or _PER_CAPTION_IDS.fullmatch(name):
-                changes[name] = json.dumps(new, ensure_ascii=False, default=str) if isinstance(cell, str) else new
+                changes[name] = json_line(new) if isinstance(cell, str) else new
     return changes | {str(row.key): [text for _, text in texts]}
 
 
@@ -104,7 +104,7 @@ def _updated(name: str, value: Any, old: str, new: str) -> Any:
         return value
     if isinstance(value, str) and value.startswith("[") and isinstance(listed := list_or_text(value, True), list):
         now = _updated(name, listed, old, new)
-        return value if now == listed else now and json.dumps(now, ensure_ascii=False, default=str)
+        return value if now == listed else now and json_line(now)
     if isinstance(value, dict):
         return value | derived_fields(value, old, new)
     if isinstance(value, list) and value:

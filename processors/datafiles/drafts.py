@@ -27,6 +27,8 @@ def check_output(path: Path, inputs: Iterable[str | Path | None] = (), is_folder
     for file in filter(None, inputs):
         if os.path.isfile(file) and path.samefile(file):
             raise ValueError(f"Writing {path} would overwrite the input {file}. Choose another file.")
+        if os.path.isdir(file) and path.is_file() and path.resolve().is_relative_to(Path(file).resolve()):
+            raise ValueError(f"Writing {path} would overwrite a file of the input {file}. Choose another file.")
 
 
 @contextmanager

@@ -1,26 +1,31 @@
 """Tells an input's format, from `--format`, its extension or its first lines, and opens it."""
 
-import glob
 import json
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from processors.datafiles.compression import CODECS, data_suffix
+from processors.datafiles.fields.paths import holders, steps
 from processors.datafiles.formats.delimited import Delimited
 from processors.datafiles.formats.dialects import is_table
-from processors.datafiles.formats.documents import Coco, JsonList, Karpathy, objects, read_document
+from processors.datafiles.formats.documents import Coco, JsonList, Karpathy, Keyed, WrappedList, objects, read_document
 from processors.datafiles.formats.entities_folder import EntitiesFolder
-from processors.datafiles.formats.folders import open_dataset_dict, open_folder, open_glob
+from processors.datafiles.formats.folders import is_pattern, open_dataset_dict, open_folder, open_glob
 from processors.datafiles.formats.grounding import Mdetr, Odvg
 from processors.datafiles.formats.lines import JsonLines, TextLines
+from processors.datafiles.formats.shards import Shard
 from processors.datafiles.origins import HEAD_LINES, Origin, Pipe
-from processors.datafiles.rows import DataFile, ReadOptions
+from processors.datafiles.rows import OTHER_TEXT_COLUMNS, TEXT_COLUMNS, DataFile, ReadOptions
 
-FORMATS = ("txt", "jsonl", "json", "csv", "tsv", "parquet", "datasets", "coco", "karpathy", "mdetr", "odvg", "entities")
-SUFFIXES = {f".{name}": name for name in ("txt", "jsonl", "json", "csv", "tsv", "parquet")} | {
+FILE_FORMATS = ("txt", "jsonl", "json", "csv", "tsv", "parquet", "tar")
+FORMATS = (*FILE_FORMATS, "datasets", "coco", "karpathy", "mdetr", "odvg", "entities")
+SUFFIXES = {f".{name}": name for name in FILE_FORMATS} | {
+    ".caption": "txt",
     ".ndjson": "jsonl",
     ".tab": "tsv",
     ".token": "tsv",
@@ -38,21 +43,14 @@ _JSON_LIST_OPENING = re.compile(r'\s*\[\s*\{\s*"')
 def open_data(name: str | Path, options: ReadOptions | None = None) -> DataFile:
     """`name` is a file, a folder, a glob, or "-" for standard input."""
     options, path = options or ReadOptions(), Path(name)
-
-    def open_file(file: Path) -> DataFile:
-        return _open_file(Origin(file, options.encoding), options)
-
-    def open_text(file: Path) -> DataFile:
-        return TextLines(Origin(file, options.encoding), options)
-
     if str(name) == "-":
         return _open_file(Pipe(sys.stdin.buffer, "standard input", options.encoding), options)
     if path.is_file():
-        return open_file(path)
+        return _open_path(path, options)
     if not path.exists():
-        if not glob.has_magic(str(name)):
+        if not is_pattern(str(name)):
             raise FileNotFoundError(f"The input {name} does not exist.")
-        return open_glob(str(name), options, open_file)
+        return open_glob(str(name), options, _open_path)
     if not path.is_dir():
         return _open_file(Pipe(path.open("rb"), str(name), options.encoding), options)
     if (path / "Sentences").is_dir() or options.format == "entities":
@@ -63,7 +61,16 @@ def open_data(name: str | Path, options: ReadOptions | None = None) -> DataFile:
         from processors.datafiles.formats.arrow_files import SavedDataset
 
         return SavedDataset(path, options)
-    return open_folder(path, options, SUFFIXES, open_file, open_text)
+    return open_folder(path, options, SUFFIXES, _open_path)
+
+
+def is_hub_id(name: str) -> bool:
+    is_file = data_suffix(Path(name)) in SUFFIXES or Path(name).exists()
+    return bool(re.fullmatch(r"\w[\w.-]*(?:/\w[\w.-]*)?", name)) and not is_file
+
+
+def _open_path(path: Path, options: ReadOptions) -> DataFile:
+    return _open_file(Origin(path, options.encoding), options)
 
 
 def _open_file(origin: Origin, options: ReadOptions) -> DataFile:
@@ -74,6 +81,8 @@ def _open_file(origin: Origin, options: ReadOptions) -> DataFile:
             return Delimited(origin, options, "," if kind == "csv" else "\t")
         case "jsonl":
             return _open_json_lines(origin, options)
+        case "tar":
+            return Shard(origin, options)
         case "odvg":
             return Odvg(origin, options)
         case "json":
@@ -89,10 +98,11 @@ def _open_file(origin: Origin, options: ReadOptions) -> DataFile:
 
 
 def _format_of(origin: Origin, options: ReadOptions) -> str:
-    suffix = origin.path.suffix.lower()
+    suffix = data_suffix(origin.path)
     if suffix and suffix not in SUFFIXES:
         raise ValueError(
-            f"{origin.name}: cannot read {suffix} files. Use {', '.join(SUFFIXES)}, or name the format with --format."
+            f"{origin.name}: cannot read {suffix} files. Use {', '.join(SUFFIXES)}, "
+            f"which may end in {', '.join(CODECS)}, or name the format with --format."
         )
     if SUFFIXES.get(suffix) == "jsonl" and _JSON_LIST_OPENING.match(_opening(origin)):
         return "json"
@@ -105,7 +115,7 @@ def _format_of(origin: Origin, options: ReadOptions) -> str:
         return "json"
     head = origin.head()
     try:
-        return "csv" if options.delimiter or options.no_header or is_table(head, options.column) else "txt"
+        return "csv" if options.delimiter or options.no_header or is_table(head, options.columns) else "txt"
     except ValueError as error:
         raise ValueError(f"{origin.name}: {error}") from error
 
@@ -123,7 +133,10 @@ def _is_object(line: str) -> bool:
 
 def _open_json(origin: Origin, options: ReadOptions) -> DataFile:
     """JSON Lines, ODVG's among them, are often published as .json."""
-    first = list(islice(filter(str.strip, origin.lines(limit=None)), 2))
+    try:
+        first = list(islice(filter(str.strip, origin.lines()), 2))
+    except ValueError:  # A line too long to be a row.
+        first = ["[", "]"]
     if not first or (len(first) == 2 and first[0].lstrip()[0] == "{" and any(map(_is_object, first))):
         return _open_json_lines(origin, options)
     is_one_line = len(first) == 1
@@ -131,6 +144,13 @@ def _open_json(origin: Origin, options: ReadOptions) -> DataFile:
     document = read_document(origin)
     if isinstance(document, list):
         return JsonList(origin, options, document)
+    # A column such as annotations[].text names the list of rows.
+    if len(tops := {column.partition("[].")[0] for column in options.columns}) == 1 and objects(document, *tops):
+        inner, [top] = [column.partition("[].")[2] for column in options.columns], tops
+        if all(inner):
+            options = replace(options, column=inner)
+            if top != "annotations" or not any("image_id" in one for one in objects(document, top)):
+                return WrappedList(origin, options, document, top)
     images = objects(document, "images")
     if any("sentences" in image for image in images):
         return Karpathy(origin, options, document)
@@ -138,14 +158,36 @@ def _open_json(origin: Origin, options: ReadOptions) -> DataFile:
         is_coco = any("caption" in annotation for annotation in objects(document, "annotations"))
         is_mdetr = not is_coco and any("caption" in image for image in images)
         return (Mdetr if is_mdetr else Coco)(origin, options, document)
+    if isinstance(document, dict) and not _has_text(document, options):
+        lists = [key for key in document if any(_has_text(one, options) for one in objects(document, key))]
+        if len(lists) == 1:
+            return WrappedList(origin, options, document, lists[0])
+        if 2 * sum(_is_entry(value, options) for value in document.values()) > len(document):
+            return Keyed(origin, options, document)
     if is_one_line and isinstance(document, dict):
         return _open_json_lines(origin, options)
-    raise ValueError(f"{origin.name} is not a list of rows, nor COCO, Karpathy or MDETR JSON.")
+    raise ValueError(
+        f"{origin.name} is not a list of rows or an object of them, nor COCO, Karpathy or MDETR JSON. "
+        "If its texts have an unusual name, give --column."
+    )
+
+
+def _has_text(record: dict[str, Any], options: ReadOptions) -> bool:
+    wanted = [column.lower() for column in options.columns] or TEXT_COLUMNS + OTHER_TEXT_COLUMNS
+    is_named = any(name.lower() in wanted and not isinstance(record[name], dict) for name in record)
+    return is_named or any(holders(record, steps(column)) for column in options.columns)
+
+
+def _is_entry(value: Any, options: ReadOptions) -> bool:
+    """Whether it is a row under its id: a record with a text, or sentences."""
+    if isinstance(value, dict):
+        return _has_text(value, options)
+    return any(isinstance(text, str) and " " in text for text in (value if isinstance(value, list) else [value]))
 
 
 def _open_json_lines(origin: Origin, options: ReadOptions) -> DataFile:
     plain = JsonLines(origin, options)
-    if not options.column and options.format != "jsonl":
+    if not options.columns and options.format != "jsonl":
         for row in islice(plain.rows(), HEAD_LINES):
             if objects(row.fields.get("grounding"), "regions") or objects(row.fields.get("detection"), "instances"):
                 return Odvg(origin, options)

@@ -12,11 +12,17 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from processors.datafiles.compression import Unpacked, codec_suffix
+
 BYTE_ORDER_MARK = "\ufeff"
 HEAD_LINES = 100
 HEAD_CHARACTERS = 2_000_000
 # A line may hold a photo as Base64.
 MAX_LINE_CHARACTERS = 50_000_000
+
+
+class NotText(ValueError):
+    """The file is not in the encoding that it was read with."""
 
 
 @dataclass(frozen=True)
@@ -27,10 +33,11 @@ class TextStyle:
 
 
 class Origin:
-    """A file, which can be read any number of times."""
+    """A file, which can be read any number of times. A compressed one is read unpacked."""
 
-    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
-        self.path, self.name = path, str(path)
+    def __init__(self, path: Path, encoding: str = "utf-8", errors: str = "strict") -> None:
+        self.path, self.name, self._errors = path, str(path), errors
+        self._unpacked: IO[bytes] | None = None
         try:
             "".encode(encoding)
         except LookupError as error:
@@ -38,15 +45,28 @@ class Origin:
         self.encoding = codecs.lookup(encoding).name.removesuffix("-sig")
 
     def open(self) -> IO[bytes]:
+        return io.BufferedReader(Unpacked(self._stored(), self.path)) if codec_suffix(self.path) else self._stored()
+
+    def _stored(self) -> IO[bytes]:
         return self.path.open("rb")
 
     def whole(self) -> Path | IO[bytes]:
         """All of it, for a reader that seeks."""
-        return self.path
+        if not codec_suffix(self.path) and self.path.is_file() and not isinstance(self, Pipe):
+            return self.path
+        if self._unpacked is None:
+            self._unpacked = tempfile.TemporaryFile()  # noqa: SIM115
+            with self.open() as file:
+                shutil.copyfileobj(file, self._unpacked)
+        return self._unpacked
 
     def digest(self) -> str:
-        with self.open() as file:
+        with self._stored() as file:
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+
+    def pieces(self) -> Iterator[str]:
+        """All of its text, in pieces of a bounded size."""
+        return self._decoded(HEAD_CHARACTERS)
 
     def lines(self, limit: int | None = MAX_LINE_CHARACTERS) -> Iterator[str]:
         """Each line with its line break, and without a byte-order mark. One over the limit is never read whole."""
@@ -76,15 +96,15 @@ class Origin:
     def _decoded(self, most: int) -> Iterator[str]:
         cause = f"not {self.encoding.upper()} text. Name its encoding with --encoding, such as cp1252 or utf-16."
         number = 0
-        with io.TextIOWrapper(self.open(), self.encoding, newline="") as file:
+        with io.TextIOWrapper(self.open(), self.encoding, self._errors, newline="") as file:
             try:
                 for number, line in enumerate(iter(partial(file.readline, most), ""), 1):
                     if number == 1 and "\0" in line:
-                        raise ValueError(f"{self.name}: it holds NUL bytes, so it is {cause}")
+                        raise NotText(f"{self.name}: it holds NUL bytes, so it is {cause}")
                     yield line
             except UnicodeError as error:
                 before = error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-                raise ValueError(f"{self.name}, line {number + before + 1}: {cause}") from error
+                raise NotText(f"{self.name}, line {number + before + 1}: {cause}") from error
 
 
 class Pipe(Origin):
@@ -94,13 +114,8 @@ class Pipe(Origin):
         super().__init__(Path(name), encoding)
         self._stream, self._kept = stream, tempfile.TemporaryFile()  # noqa: SIM115
 
-    def open(self) -> IO[bytes]:
+    def _stored(self) -> IO[bytes]:
         return io.BufferedReader(_PipeReader(self))
-
-    def whole(self) -> IO[bytes]:
-        self._kept.seek(0, io.SEEK_END)
-        shutil.copyfileobj(self._stream, self._kept)
-        return self._kept
 
     def read_at(self, position: int, size: int) -> bytes:
         self._kept.seek(position)

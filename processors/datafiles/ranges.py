@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeGuard
 
+from processors.datafiles.fields.exact_json import Number, plain
+
 # tokens_positive, tokens_positive_eval, tokens_negative and so on.
 RANGES_KEYS = ("tokens_positive", "tokens_negative")
 
@@ -22,6 +24,7 @@ def map_ranges(value: Any, move: Move) -> Any:
         return {key: map_ranges(item, move) for key, item in value.items()}
     if not isinstance(value, list):
         return value
+    value = plain(value) if any(isinstance(item, Number) for item in value) else value
     if not value or not all(type(item) in (int, float, str) for item in value):
         return [map_ranges(item, move) for item in value]
     if len(value) != 2 or not all(map(is_offset, value)):

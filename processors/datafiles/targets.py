@@ -3,21 +3,24 @@
 import codecs
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
+from processors.datafiles.compression import CODECS
 from processors.datafiles.origins import BYTE_ORDER_MARK, TextStyle
 
 
 @contextmanager
 def open_bytes(target: Path | None) -> Iterator[BinaryIO]:
+    """A file is compressed if its name asks."""
     if target is None:
         yield sys.stdout.buffer
         sys.stdout.flush()
     else:
-        with target.open("wb") as file:
-            yield file
+        codec = CODECS.get(target.suffix.lower())
+        with target.open("wb") as file, codec(file, "wb") if codec else nullcontext(file) as packed:
+            yield packed
 
 
 @contextmanager

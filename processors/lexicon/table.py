@@ -10,7 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from processors.datafiles.drafts import whole_output
-from processors.text.files import read_lines
+from processors.datafiles.formats.dialects import named_table
+from processors.datafiles.origins import Origin
 
 FORMAT_VERSION = 1
 EQUIVALENT, MORE_GENERAL, RELATED = RELATIONS = ("equivalent", "more general", "related")
@@ -20,7 +21,6 @@ USUAL_COUNT = 3
 DATA = Path(__file__).parents[1] / "data"
 
 _VERSION_LINE = re.compile(r"#\s*lexicon format\s+(\d+)", re.IGNORECASE)
-_HEADER = re.compile(r'(?!#)(?=.*\bfirst\b)(?=.*\bsecond\b)\s*"?[\w ]*"?\s*?([\t,;|])', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -82,26 +82,23 @@ class Lexicon:
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> "Lexicon":
         """Only the columns `first` and `second` are needed. Lines above the header, and `#` lines, are comments."""
-        lines = read_lines(Path(path))
-        start, header = next(((at, m) for at, line in enumerate(lines) if (m := _HEADER.match(line))), (0, None))
-        for version in filter(None, map(_VERSION_LINE.search, lines[: start if header else None])):
+        lines = list(Origin(Path(path)).lines())
+        header, records = named_table(lines, COLUMNS[:2]) or (None, [])
+        for version in filter(None, map(_VERSION_LINE.search, lines[: header and header.number])):
             if int(version[1]) > FORMAT_VERSION:
                 raise ValueError(
                     f"{path} has lexicon format {version[1]}, newer than this release reads. Upgrade vipg."
                 )
         if header is None:
             raise ValueError(f"{path} is not a lexicon: no header row has the columns first and second.")
-        rows = (
-            [" ".join(c.lower().split()) for c in next(csv.reader([row], delimiter=header[1]), [])] for row in lines
-        )
-        titles, *table = list(rows)[start:]
-        names = [title.replace(" ", "_") for title in titles]
+        names = header.cells
+        table = {record.number: [" ".join(cell.lower().split()) for cell in record.cells] for record in records}
         # A column of notes does no harm, but a misspelt "relation" would make every pair equivalent.
         if "relation" not in names and (unknown := [name for name in names if name and name not in COLUMNS]):
             raise ValueError(f"{path}: a lexicon has no column {unknown[0]!r}. Its columns are {', '.join(COLUMNS)}.")
         return cls(
             _entry(names, cells, f"{path}, line {number}")
-            for number, cells in enumerate(table, start + 2)
+            for number, cells in table.items()
             if any(cells) and not cells[0].startswith("#")
         )
 

@@ -3,23 +3,24 @@
 import argparse
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from processors.datafiles import open_data
-from processors.datafiles.drafts import check_output
 from processors.datafiles.messages import printable
 from processors.datafiles.watching import InputWatch
 from processors.lexicon.table import EQUIVALENT, RELATIONS, Lexicon, everyday_lexicon
 from processors.lexicon.wordnet import WordNet
 from processors.text.words import comparison_key
 from run_scripts.options.command_line import positive
-from run_scripts.options.extraction import is_first_process, load_extractor
-from run_scripts.options.files import read_options
+from run_scripts.options.extraction import load_extractor
 from run_scripts.options.training_data import left_out_sentences
+from run_scripts.running.blocks import BlockRunner
+from run_scripts.running.extractions import extract_images, extractor_work
 from run_scripts.running.image_rows import gather_images
-from run_scripts.vgp_extract import add_extraction_options, extract_images
+from run_scripts.running.processes import Processes
+from run_scripts.running.resuming import resumable
+from run_scripts.running.run_settings import run_settings
+from run_scripts.vgp_extract import add_extraction_options, open_images
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,26 +39,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if not is_first_process():
-        return
+    with Processes() as processes:
+        if processes.index == 0:
+            _lead(options, processes)
+        else:
+            extract = load_extractor(options.model, processes.device(options.device))
+            processes.serve(extractor_work(extract, options.batch_size))
+
+
+def _lead(options: argparse.Namespace, processes: Processes) -> None:
     watch = InputWatch([options.input, *options.leave_out])
-    data = open_data(options.input, read_options(options))
-    watch.add(data.files())
-    check_output(options.output, watch.files)
+    data = open_images(options, watch, options.output)
     wordnet = WordNet(options.wordnet) if options.wordnet else None
     left_out = frozenset(map(comparison_key, left_out_sentences(options)))
 
     from modeling_vgp.lexicon.mining import mine_lexicon
 
-    extract = load_extractor(options.model, options.device)
-
-    def images() -> Iterator[Any]:
-        gathered = watch.over(gather_images(data, options.image_column))
-        for result in extract_images(extract, gathered, options, left_out):
-            yield [cluster["phrases"] for cluster in result.clusters]
-
-    lexicon = mine_lexicon(images(), extract.processor.vectors, wordnet, options.min_count)
-    lexicon.write(options.output)
+    extract = load_extractor(options.model, processes.device(options.device))
+    identity = partial(run_settings, data, str(extract.model.name_or_path), options)
+    with resumable(options.output, identity, options.restart) as (draft, journal), watch:
+        runner = BlockRunner(extractor_work(extract, options.batch_size), processes, watch, journal)
+        results = extract_images(runner, gather_images(data, options.image_column), options, left_out)
+        images = ([cluster["phrases"] for cluster in result.clusters] for result in results)
+        lexicon = mine_lexicon(images, extract.processor.vectors, wordnet, options.min_count)
+        lexicon.write(draft or options.output)
     counts = Counter(entry.relation for entry in lexicon.entries)
     print(f"Pairs: {', '.join(f'{counts[relation]:,} {relation}' for relation in RELATIONS)}.", file=sys.stderr)
     if not counts:

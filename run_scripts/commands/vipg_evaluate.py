@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from processors.datafiles.drafts import write_whole
 from processors.datafiles.messages import printable
 from run_scripts.options.command_line import add_device, positive
+from run_scripts.options.files import check_outputs
 from run_scripts.options.loading import hub_failure, load_pipeline
 from run_scripts.running.compared_outputs import (
     add_outputs,
     add_sources,
-    check_destination,
     name_systems,
     read_outputs,
     read_sources,
@@ -57,10 +57,7 @@ def run(options: argparse.Namespace) -> None:
     sources, places = read_sources(options.sources), list(name_systems(options.outputs + options.model).items())
     files, models = dict(places[: len(options.outputs)]), dict(places[len(options.outputs) :])
     systems = {name: read_outputs(Path(file), sources, options.sources) for name, file in files.items()}
-    for destination in (options.report, options.cache):
-        check_destination(destination, [options.sources, *files.values()])
-    if options.report and options.cache and options.report.resolve() == options.cache.resolve():
-        raise ValueError("--report and --cache must be different files.")
+    check_outputs(options, options.report, options.cache, read=[place for _, place in places])
 
     from tqdm.auto import tqdm
     from transformers.utils import logging

@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from processors.datafiles.formats.folders import is_pattern
 from processors.datafiles.messages import printable
+from processors.datafiles.opening import is_hub_id
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,14 +34,21 @@ def output_path(text: str) -> Path | None:
     return None if text == "-" else Path(text)
 
 
+def data_name(text: str) -> str:
+    """Looked for at once, since training's libraries take seconds to import."""
+    if not (os.path.exists(text) or is_pattern(text) or is_hub_id(text)):
+        raise FileNotFoundError(f"The data set {text} does not exist.")
+    return text
+
+
 def add_device(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
     parser.add_argument("--device", help="such as cpu, cuda or mps (default: an accelerator, if there is one)")
 
 
 def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:
     """Parse the arguments and call the `run` that they choose. Returns the exit status."""
-    options = parser.parse_args(arguments)
     try:
+        options = parser.parse_args(arguments)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: print(f"warning: {printable(message)}", file=sys.stderr)
             options.run(options)

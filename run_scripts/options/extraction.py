@@ -1,12 +1,11 @@
 """The options that several `vgp` commands have, and what they load."""
 
 import argparse
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from run_scripts.options.command_line import add_device
+from run_scripts.options.command_line import add_device, data_name
 from run_scripts.options.loading import hub_failure
 
 
@@ -26,7 +25,10 @@ def add_clustering(parser: argparse.ArgumentParser) -> None:
 
 def add_annotated_data(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--data", required=True, help="a Flickr30k Entities folder, or a data set with captions, phrases and chains"
+        "--data",
+        type=data_name,
+        required=True,
+        help="a Flickr30k Entities folder, or a data set with captions, phrases and chains",
     )
     parser.add_argument("--images", type=Path, metavar="DIR", help="the photos, if they aren't with the captions")
 
@@ -39,11 +41,6 @@ def add_recipe_changes(parser: argparse.ArgumentParser) -> None:
         metavar="SECTION.SETTING=VALUE",
         help="change a setting of the recipe, as in processor.image_grid=14 (repeatable)",
     )
-
-
-def is_first_process() -> bool:
-    """Extraction is quick, so under a launcher one process does it all, and the output is written once."""
-    return os.environ.get("RANK", "0") == "0"
 
 
 def quieten_libraries() -> None:

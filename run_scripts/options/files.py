@@ -1,14 +1,29 @@
-"""The options that say how to read `--input`."""
+"""The options that say how to read `--input`, and how a long run is written."""
 
 import argparse
+from collections.abc import Iterable
 from dataclasses import fields
+from pathlib import Path
 
 from processors.datafiles import FORMATS, ReadOptions
+from processors.datafiles.drafts import check_output
+from run_scripts.options.command_line import positive
+
+# Each option that may name a file or a folder that a command reads.
+_INPUTS = """
+input image data sources outputs sheets key leave_out lexicon wordnet
+model verifier forward backward bertscore_model perplexity_model same_meaning_model
+"""
 
 
-def add_file_options(parser: argparse.ArgumentParser) -> None:
+def add_file_options(parser: argparse.ArgumentParser, several_columns: bool = False) -> None:
     group = parser.add_argument_group("reading the input")
-    group.add_argument("--column", help="the text's column, by name or by position from 1, if it has an unusual name")
+    group.add_argument(
+        "--column",
+        action="append" if several_columns else "store",
+        help="the text's column, if it has an unusual name: by name, by position from 1, or as meta.en.caption or "
+        f"annotations[].text{' (repeatable)' if several_columns else ''}",
+    )
     group.add_argument(
         "--format", type=format_name, choices=FORMATS, metavar="FORMAT", help=f"one of {', '.join(FORMATS)}"
     )
@@ -21,6 +36,32 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="the splits to work on, or all (default: the training ones, wherever the input has splits)",
     )
+
+
+def add_block_options(parser: argparse.ArgumentParser | argparse._ArgumentGroup, size: int, unit: str) -> None:
+    parser.add_argument("--restart", action="store_true", help="drop an unfinished run's results, and start again")
+    parser.add_argument(
+        "--block-size",
+        type=positive,
+        default=size,
+        metavar=unit.upper(),
+        help=f"{unit} that a process takes, and that are saved, at a time (default: %(default)s)",
+    )
+
+
+def check_outputs(
+    options: argparse.Namespace, *outputs: Path | None, read: Iterable[str | Path] = (), is_folder: bool = False
+) -> None:
+    """That each can be written, and replaces no other, nothing that the options name, and none of the files `read`."""
+    named = [getattr(options, name, None) for name in _INPUTS.split()]
+    inputs = [*read, *(one for value in named for one in (value if isinstance(value, list) else [value]))]
+    if getattr(options, "input", "") in (None, "-"):
+        inputs.append("/dev/stdin")
+    paths = list(filter(None, outputs))
+    for path in paths:
+        check_output(path, inputs, is_folder)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError(f"Two outputs would both be written to {paths[-1]}. They must be different files.")
 
 
 def read_options(options: argparse.Namespace) -> ReadOptions:

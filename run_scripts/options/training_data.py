@@ -4,14 +4,16 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from processors.text.files import read_lines
+from processors.datafiles.origins import Origin
+from run_scripts.options.command_line import data_name
 
 
 def add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data",
+        type=data_name,
         required=True,
-        help="a Flickr30k Entities folder, a COCO captions file, an image folder, a table, or a Hub data set",
+        help="anything that `vipg paraphrase` reads, or a Hub data set",
     )
     parser.add_argument("--column", help="the captions' column, if it has an unusual name")
     parser.add_argument(
@@ -45,4 +47,4 @@ def read_data(options: argparse.Namespace, images: Path | None = None) -> Any:
 
 
 def left_out_sentences(options: argparse.Namespace) -> list[str]:
-    return [line for file in options.leave_out for line in read_lines(file)]
+    return [line.rstrip("\r\n") for file in options.leave_out for line in Origin(file).lines()]

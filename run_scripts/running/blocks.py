@@ -1,8 +1,9 @@
 """Puts rows through a pipeline a block at a time: shared between processes, and saved so that a run can go on."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from processors.datafiles.derived import derived_fields
 from processors.datafiles.rows import Caption, Results, Reworded, Row
@@ -15,13 +16,15 @@ BLOCK_ROWS = 512
 # Rows wait in memory for their block's results, and may hold images.
 BLOCK_BYTES = 64_000_000
 
+Item = TypeVar("Item")
 
-def row_blocks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
+
+def blocks_of(items: Iterable[Item], size: int, weigh: Callable[[Item], int]) -> Iterator[list[Item]]:
     """The boundaries depend on the input alone, as a score's last digits depend on its block."""
     block, weight = [], 0
-    for row in rows:
-        block.append(row)
-        weight += row.size
+    for item in items:
+        block.append(item)
+        weight += weigh(item)
         if len(block) == size or weight >= BLOCK_BYTES:
             yield block
             block, weight = [], 0
@@ -29,25 +32,35 @@ def row_blocks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
         yield block
 
 
-def reworded_rows(
-    blocks: Iterator[list[Row]],
-    reword: Callable[[list[Any]], list[Results]],
-    processes: Processes,
-    journal: Journal | None,
-    watch: InputWatch,
-) -> Iterator[Reworded]:
-    for saved, block in zip(journal.saved() if journal else [], blocks, strict=False):
-        if saved["inputs"] != digest(_inputs(block)):
-            raise ValueError(f"{block[0].place}: the input changed during the last run. Start again with --restart.")
-        yield from _paired(block, saved["results"])
-    while some := list(islice(blocks, processes.count)):
-        inputs = list(map(_inputs, some))
-        found = processes.share(reword, inputs)
-        watch.check()
-        if journal:
-            journal.add([{"inputs": digest(one), "results": each} for one, each in zip(inputs, found, strict=True)])
-        for block, results in zip(some, found, strict=True):
-            yield from _paired(block, results)
+@dataclass
+class BlockRunner:
+    """`work` makes a block's results, which JSON can hold, from its inputs."""
+
+    work: Callable[[Any], Any]
+    processes: Processes
+    watch: InputWatch
+    journal: Journal | None = None
+
+    def run(
+        self, blocks: Iterator[list[Item]], inputs_of: Callable[[list[Item]], Any], place_of: Callable[[Item], str]
+    ) -> Iterator[tuple[list[Item], Any]]:
+        for saved, block in zip(self.journal.saved() if self.journal else [], blocks, strict=False):
+            if saved["inputs"] != digest(inputs_of(block)):
+                place = place_of(block[0])
+                raise ValueError(f"{place}: the input changed during the last run. Start again with --restart.")
+            yield block, saved["results"]
+        while some := list(islice(blocks, self.processes.count)):
+            inputs = list(map(inputs_of, some))
+            found = self.processes.share(self.work, inputs)
+            self.watch.check()
+            if self.journal:
+                self.journal.add([{"inputs": digest(a), "results": b} for a, b in zip(inputs, found, strict=True)])
+            yield from zip(some, found, strict=True)
+
+
+def reworded_rows(runner: BlockRunner, rows: Iterable[Row], block_size: int) -> Iterator[Reworded]:
+    for block, results in runner.run(blocks_of(rows, block_size, lambda row: row.size), _inputs, lambda row: row.place):
+        yield from _paired(block, results)
 
 
 def _inputs(block: list[Row]) -> list[Any]:

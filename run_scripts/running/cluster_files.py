@@ -1,16 +1,13 @@
 """Writes each image's clusters, in the format that the output's extension names."""
 
-import csv
-import io
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from processors.datafiles import json_line
-from processors.datafiles.cells import never_a_formula
-from processors.datafiles.drafts import whole_output
+from processors.datafiles import Row, json_line
+from processors.datafiles.compression import data_suffix
+from processors.datafiles.formats.delimited_writer import table_line
 from processors.datafiles.targets import line_writer
 from run_scripts.running.image_rows import ImageRows
 
@@ -28,7 +25,8 @@ Writer = Callable[[Iterable[Result]], Iterator[str]]
 
 def _json_lines(results: Iterable[Result]) -> Iterator[str]:
     for image, clusters, reason, *_ in results:
-        yield json_line(image.fields | {"clusters": clusters} | ({"reason": reason} if reason else {}))
+        told = {"clusters_reason" if "reason" in image.fields else "reason": reason} if reason else {}
+        yield json_line(image.fields | {"clusters": clusters} | told)
 
 
 def _json(results: Iterable[Result]) -> Iterator[str]:
@@ -47,9 +45,7 @@ def _text(results: Iterable[Result]) -> Iterator[str]:
 
 def _table(delimiter: str, results: Iterable[Result]) -> Iterator[str]:
     def line(*cells: Any) -> str:
-        escaped = [never_a_formula(cell) if isinstance(cell, str) else cell for cell in cells]
-        csv.writer(text := io.StringIO(), delimiter=delimiter).writerow(escaped)
-        return text.getvalue().removesuffix("\r\n")
+        return table_line(cells, delimiter)
 
     columns = ("caption", "start", "end", "text")
     yield line("image", "cluster", "score", *columns, "reason")
@@ -70,14 +66,20 @@ _WRITERS: dict[str, Writer] = {
 }
 
 
-def choose_writer(target: Path | None, usual: str) -> Writer:
-    suffix = target.suffix.lower() if target and target.suffix else usual
-    if suffix not in _WRITERS:
+def output_kind(target: Path | None, usual: str) -> str:
+    if (suffix := (target and data_suffix(target)) or usual) not in _WRITERS:
         raise ValueError(f"Cannot write {target}. An output ends in {', '.join(_WRITERS)}.")
-    return _WRITERS[suffix]
+    return suffix
 
 
-def write_results(results: Iterable[Result], writer: Writer, target: Path | None) -> None:
-    with whole_output(target) if target else nullcontext() as draft, line_writer(draft) as write:
-        for line in writer(results):
+def check_row(kind: str, row: Row) -> None:
+    """JSON has each row whole. One with a single caption is kept apart, under `rows`."""
+    if kind.startswith(".json") and (row.fault or not isinstance(row.cell, str)):
+        for name in filter(row.fields.__contains__, ("clusters", "clusters_reason")):
+            raise ValueError(f"{row.place} already has {name}, which would be lost. Rename it.")
+
+
+def write_results(results: Iterable[Result], kind: str, target: Path | None) -> None:
+    with line_writer(target) as write:
+        for line in _WRITERS[kind](results):
             write(line)

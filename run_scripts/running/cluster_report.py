@@ -32,8 +32,9 @@ def write_report(results: Sequence[Result], source: str, target: Path) -> None:
 
 
 def _section(result: Result) -> dict[str, Any]:
+    source = io.BytesIO(result.photo) if isinstance(result.photo, bytes) else result.photo
     try:
-        photo = None if result.photo is None else open_image(result.photo)
+        photo = None if source is None else open_image(source)
     except OSError:  # A model that reads only text hasn't opened it.
         photo = None
     clusters = [
@@ -79,7 +80,8 @@ def _within(photo: Image.Image, side: int) -> Image.Image:
 
 def _overlay(photo: Image.Image, attention: Any) -> Image.Image:
     small = _within(photo, _ATTENTION_SIDE)
-    heat = np.asarray(Image.fromarray(attention / attention.max()).resize(small.size, Image.Resampling.BICUBIC))
+    heat = np.array(attention, np.float32)
+    heat = np.asarray(Image.fromarray(heat / heat.max()).resize(small.size, Image.Resampling.BICUBIC))
     colours = Image.fromarray(colormaps["inferno"](heat.clip(0, 1), bytes=True)[..., :3])
     return Image.blend(small.convert("L").convert("RGB"), colours, 0.55)
 

@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from processors.datafiles.drafts import check_output
-from processors.text.files import parse_json_row, read_lines
+from processors.datafiles import ReadOptions, Row, open_data
+from processors.datafiles.compression import data_suffix
+from processors.datafiles.opening import SUFFIXES
+from processors.datafiles.rows import BLANK
 
 # Far above any caption or its paraphrase, even one that a model has repeated until its length ran out.
 MAX_TEXT_CHARACTERS = 100_000
@@ -58,41 +60,25 @@ def read_outputs(path: Path, sources: Sequence[str], sources_path: Path) -> list
     return outputs
 
 
-def check_destination(path: Path | None, inputs: Sequence[str | Path]) -> None:
-    """No `path` means that nothing is written, or only to standard output."""
-    if path is not None:
-        check_output(path, inputs)
-
-
 def _read_texts(path: Path, paraphrases: bool) -> list[str]:
-    suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv", ".json", ".parquet", ".xlsx"):
-        raise ValueError(f"{path}: cannot score {suffix} files. Use plain text with a text a line, or .jsonl.")
-    texts = []
-    for number, line in enumerate(read_lines(path), 1):
-        if suffix != ".jsonl" or line.strip():
-            texts.append(_json_text(line, f"{path}, line {number}", paraphrases) if suffix == ".jsonl" else line)
-            if len(texts[-1]) > MAX_TEXT_CHARACTERS:
-                raise ValueError(f"{path}, line {number}: the text is longer than {MAX_TEXT_CHARACTERS:,} characters.")
-    return texts
+    """Such files often end in a language or a system's name, and are then plain text."""
+    is_text = SUFFIXES.get(data_suffix(path), "txt") == "txt" and not path.is_dir()
+    rows = open_data(path, ReadOptions(format="txt" if is_text else None, splits=["all"])).rows()
+    return [_text(row, paraphrases) for row in rows if row.skipped != BLANK]
 
 
-def _json_text(line: str, place: str, paraphrases: bool) -> str:
+def _text(row: Row, paraphrases: bool) -> str:
     """A row's caption or, if `paraphrases` and `vipg paraphrase` wrote the row, its first paraphrase."""
-    from processors.corpora.caption_tables import CAPTION_COLUMNS, find_column
-
-    row = parse_json_row(line, place)
-    try:
-        if paraphrases and "paraphrases" in row:
-            text = row["paraphrases"][0]["generated_text"]
-        elif paraphrases and row.get("paraphrase_1") not in (None, ""):  # Empty where the caption was left unchanged.
-            text = row["paraphrase_1"]
-        else:
-            text = row[find_column(list(row), CAPTION_COLUMNS)]
-    except ValueError as error:
-        raise ValueError(f"{place}: {error}") from error
-    except (LookupError, TypeError) as error:
-        raise ValueError(f"{place}: paraphrases is not a list of results with a generated_text.") from error
+    text = row.cell
+    if paraphrases and "paraphrases" in row.fields:
+        try:
+            text = row.fields["paraphrases"][0]["generated_text"]
+        except (LookupError, TypeError) as error:
+            raise ValueError(f"{row.place}: paraphrases is not a list of results with a generated_text.") from error
+    elif paraphrases:  # The cell is empty where the caption was left unchanged.
+        text = row.fields.get("paraphrase_1") or text
     if not isinstance(text, str):
-        raise ValueError(f"{place}: expected a text, not {text!r}.")
+        raise ValueError(row.fault or f"{row.place}: expected a text, not {text!r}.")
+    if len(text) > MAX_TEXT_CHARACTERS:
+        raise ValueError(f"{row.place}: the text is longer than {MAX_TEXT_CHARACTERS:,} characters.")
     return text

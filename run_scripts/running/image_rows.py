@@ -1,28 +1,25 @@
 """Gathers an input's rows into images, for the commands that extract."""
 
 import argparse
-import io
-import json
 import os
-import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from processors.datafiles import DataFile, Row
-from processors.datafiles.formats.folders import IMAGE_SUFFIXES
+from processors.datafiles.cells import list_or_text
+from processors.datafiles.fields.photos import IMAGE_COLUMNS, IMAGE_SUFFIXES, MEMBER_COLUMNS, named_column, photo_in
 from processors.datafiles.messages import printable
 from processors.datafiles.splits import OUTSIDE_SPLITS
 from processors.text.words import comparison_key
 
 # In order of preference: an id tells images apart more surely than a file's name does.
-KEY_COLUMNS = ("image_id", "image", "file_name", "filename", "filepath", "image_path", "image_name")
-PHOTO_COLUMNS = (*KEY_COLUMNS[1:], KEY_COLUMNS[0])
+KEY_COLUMNS = ("image_id", *IMAGE_COLUMNS, "__key__")
+PHOTO_COLUMNS = (*IMAGE_COLUMNS, *MEMBER_COLUMNS, "image_id")
 
 
 @dataclass
@@ -81,15 +78,12 @@ def add_image_column(parser: argparse.ArgumentParser) -> None:
 
 def _chosen_rows(data: DataFile) -> Iterator[Row]:
     """Those of the other splits are only counted."""
-    others, has_rows = Counter[str](), False
+    others = Counter[str]()
     for row in data.rows():
         if OUTSIDE_SPLITS in row.skipped:
             others[row.skipped] += 1
         else:
-            has_rows = True
             yield row
-    if others and not has_rows:
-        raise ValueError(f"{data.name} has nothing to read, as {next(iter(others))}. Name it there, or give all.")
     if others:
         told = "; ".join(f"{count:,} as {reason}" for reason, count in others.most_common())
         print(f"Rows left out: {printable(told)}.", file=sys.stderr)
@@ -103,16 +97,15 @@ def gather_images(data: DataFile, column: str | None) -> Iterator[ImageRows]:
         return
     held: dict[Any, ImageRows] = {}
     for number, row in enumerate(_chosen_rows(data)):
-        if row.skipped and row.cell != []:  # Blank. An image with no captions keeps its row.
+        if row.skipped and not row.fault and row.cell != []:  # Blank. An image with no captions keeps its row.
             continue
         if not row.fault and isinstance(row.cell, str):
-            name = _column(row, column, KEY_COLUMNS)
+            name = named_column(row.fields, KEY_COLUMNS, column)
             key = row.image if name is None else row.fields[name]
             if key not in (None, ""):
-                # Flickr30k's own caption file numbers an image's rows, as in 12.jpg#0.
-                key = re.sub(r"(\.\w+)#\d+$", r"\1", key.strip()) if isinstance(key, str) else key
+                key = photo_in(key) if isinstance(key, str) else key
                 shown = ({"image": row.image} if row.image else {}) | ({} if name is None else {name: key})
-                held.setdefault(str(key), ImageRows([], shown)).rows.append(row)
+                held.setdefault((str(key), row.image), ImageRows([], shown)).rows.append(row)
                 continue
             cause = f"it has one caption, and no image to group it by. Give --image-column one of {list(row.fields)}."
             if name is None and number == 0:
@@ -126,19 +119,15 @@ def gather_images(data: DataFile, column: str | None) -> Iterator[ImageRows]:
 
 
 def photo_of(image: ImageRows, column: str | None, folder: Path | None, beside: Path) -> tuple[Any, str]:
-    """A path, a file in memory, or `None`; and the name of a photo that was looked for in vain.
+    """A path, a file's bytes, or `None`; and the name of a photo that was looked for in vain.
 
     Without a `folder`, a name that groups rows may be only an id, so its absence is no fault of the row's.
     """
-    row = replace(image.rows[0], fields={**image.rows[0].fields, **(image.grouped or {})})
-    name = _column(row, column, PHOTO_COLUMNS)
-    cell = row.image or (None if name is None else row.fields[name])
-    if isinstance(cell, Mapping):
-        cell = cell.get("bytes") or cell.get("path")
-    if isinstance(cell, bytes):
-        return io.BytesIO(cell), ""
-    if cell in (None, ""):
-        return None, ""
+    row = image.rows[0]
+    name = named_column(row.fields, PHOTO_COLUMNS, column)
+    cell = (image.grouped or {}).get("image") or row.image or (None if name is None else row.fields[name])
+    if (cell := photo_in(cell)) is None or isinstance(cell, bytes):
+        return cell, ""
     paths = [root / str(cell) for root in ([folder] if folder else [beside, Path()])]
     named = Path(str(cell)).suffix.lower() in IMAGE_SUFFIXES
     if folder and not named:
@@ -148,18 +137,9 @@ def photo_of(image: ImageRows, column: str | None, folder: Path | None, beside: 
     return photo, str(cell) if photo is None and (named or row.image) else ""
 
 
-def _column(row: Row, chosen: str | None, usual: tuple[str, ...]) -> str | None:
-    names = {name.strip().lower(): name for name in row.fields}
-    if chosen and chosen.isdecimal() and chosen not in names and 0 < int(chosen) <= len(row.fields):
-        return list(row.fields)[int(chosen) - 1]
-    return next((names[name] for name in ([chosen.strip().lower()] if chosen else usual) if name in names), None)
-
-
 def _phrases_of(row: Row) -> Any:
     cell = row.fields.get("phrases")
-    if isinstance(cell, str) and cell.strip():
-        with suppress(ValueError):
-            cell = json.loads(cell)
+    cell = list_or_text(cell.strip(), any_list=True) if isinstance(cell, str) else cell
     if cell not in (None, ""):
         return [cell] if isinstance(row.cell, str) else cell
     if any(caption.spans is not None for caption in row.captions):

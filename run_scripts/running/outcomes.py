@@ -9,13 +9,15 @@ from processors.datafiles.messages import printable
 from processors.datafiles.rows import Results, Row
 
 MAX_WARNINGS = 100
-MAX_REASONS = 20
+REASONS_SHOWN = 5
+# A reason may quote its text, so there could be as many as there are rows.
+MAX_REASONS = 5_000
 MAX_REASON_CHARACTERS = 200
 
 
 class Outcomes:
     def __init__(self) -> None:
-        self.reworded = self.bad = 0
+        self.reworded = self.unchanged = self.bad = 0
         self.reasons: Counter[str] = Counter()
 
     def add(self, row: Row, found: list[Results]) -> None:
@@ -27,14 +29,13 @@ class Outcomes:
         elif any(results[0]["changed"] for results in found):
             self.reworded += 1
         else:
-            reason = f"as {printable(row.skipped or found[0][0]['reason'], MAX_REASON_CHARACTERS)}"
-            # A reason may quote its text, so there could be as many as there are rows.
-            self.reasons[
-                reason if reason in self.reasons or len(self.reasons) < MAX_REASONS else "for other reasons"
-            ] += 1
+            self.unchanged += 1
+            self.reasons[printable(row.skipped or found[0][0]["reason"], MAX_REASON_CHARACTERS)] += 1
+            if len(self.reasons) > MAX_REASONS:
+                self.reasons = Counter(dict(self.reasons.most_common(MAX_REASONS // 2)))
 
     def __str__(self) -> str:
-        counts = {"reworded": self.reworded}
-        counts |= {f"unchanged, {reason}": count for reason, count in self.reasons.most_common()}
-        counts[f"bad row{'' if self.bad == 1 else 's'} passed through"] = self.bad
+        counts = {"reworded": self.reworded, f"bad row{'' if self.bad == 1 else 's'} passed through": self.bad}
+        commonest = {f"unchanged, as {reason}": count for reason, count in self.reasons.most_common(REASONS_SHOWN)}
+        counts |= commonest | {"unchanged, for other reasons": self.unchanged - sum(commonest.values())}
         return "; ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count) or "No rows."

@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -53,8 +53,18 @@ def _is_whole(line: bytes) -> bool:
 
 
 @contextmanager
-def resumable(output: Path, settings: Mapping[str, Any], restart: bool) -> Iterator[tuple[Path, Journal]]:
-    """Where to write in place of `output`, and the journal. `settings` has, by name, all that the results depend on."""
+def resumable(
+    output: Path | None, settings: Callable[[], Mapping[str, Any]], restart: bool
+) -> Iterator[tuple[Path | None, Journal | None]]:
+    """Where to write in place of `output`, and the journal. `settings` gives, by name, all that the results depend on.
+
+    A run to standard output saves nothing.
+    """
+    if output is None:
+        yield None, None
+        return
+    if output.exists() and not output.is_file() and not output.is_dir():
+        raise OSError(f"Cannot write {output}: it is not a regular file. Give --output - for a pipe.")
     final = output.resolve()
     folder = final.with_name(f".{final.name}.partial")
     drafts, results = folder / "draft", folder / "results.jsonl"
@@ -66,7 +76,10 @@ def resumable(output: Path, settings: Mapping[str, Any], restart: bool) -> Itera
                     if restart:
                         results.unlink(missing_ok=True)
                     journal = Journal(results)
-                    _settle(folder / "settings.json", settings, output, is_new=not journal.blocks)
+                    _settle(folder / "settings.json", settings(), output, is_new=not journal.blocks)
+                    if journal.blocks:
+                        done = f"with {journal.blocks:,} of its blocks done"
+                        print(f"Continuing an unfinished run, {done}.", file=sys.stderr)
                     shutil.rmtree(drafts, ignore_errors=True)
                     drafts.mkdir()
                     with whole_output(output, drafts) as draft:

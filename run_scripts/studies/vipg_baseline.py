@@ -9,8 +9,9 @@ from typing import Any
 
 from processors.datafiles.drafts import write_whole
 from run_scripts.options.command_line import add_device, positive
+from run_scripts.options.files import check_outputs
 from run_scripts.options.training_data import add_data_options, left_out_sentences, read_data
-from run_scripts.running.compared_outputs import add_sources, check_destination, read_sources
+from run_scripts.running.compared_outputs import add_sources, read_sources
 
 RECIPES = ("transformer", "bart", "transformer-autoencoder", "bart-autoencoder")
 
@@ -127,7 +128,7 @@ def _caption_reference(options: argparse.Namespace) -> None:
 
 def _sources(options: argparse.Namespace) -> list[str]:
     """Also checks the output's place, before any long work."""
-    check_destination(options.output, [options.sources])
+    check_outputs(options, options.output)
     if options.output and options.output.suffix.lower() not in (".txt", ""):
         raise ValueError(f"{options.output}: a baseline writes plain text. Use .txt.")
     return read_sources(options.sources)

@@ -1,11 +1,13 @@
 """Measure how the paraphrase command's peak memory and time grow with rows that have ever-new words."""
 
 import argparse
+import io
 import json
 import os
 import shlex
 import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,8 +17,9 @@ from typing import Any
 
 from run_scripts.options.command_line import positive_list
 
-SUFFIXES = {"jsonl": ".jsonl", "csv": ".csv", "parquet": ".parquet", "coco": ".json"}
+SUFFIXES = {"jsonl": ".jsonl", "csv": ".csv", "parquet": ".parquet", "tar": ".tar", "coco": ".json"}
 
+_PHOTO_BYTES = 4_000
 _SUBJECTS = ("A man", "A young woman", "A little girl", "An old man", "A boy")
 _ACTIONS = ("is holding", "is looking at", "carries", "sitting next to", "is walking past")
 _PLACES = ("in a park", "on the beach", "on a busy street", "in front of a building", "near a lake")
@@ -91,6 +94,13 @@ def _write_rows(path: Path, kind: str, count: int) -> None:
         images = [{"id": number, "file_name": f"{number:012}.jpg"} for number in range(count // 5 + 1)]
         annotations = table.assign(image_id=table["id"] // 5).to_dict("records")
         path.write_text(json.dumps({"images": images, "annotations": annotations}), encoding="ascii")
+    elif kind == "tar":
+        with tarfile.open(path, "w") as shard:
+            for number, caption in enumerate(table["caption"]):
+                for end, data in (("jpg", bytes(_PHOTO_BYTES)), ("json", b"{}"), ("txt", caption.encode())):
+                    info = tarfile.TarInfo(f"{number:09}.{end}")
+                    info.size = len(data)
+                    shard.addfile(info, io.BytesIO(data))
     elif kind == "jsonl":
         table.to_json(path, orient="records", lines=True)
     else:

@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from processors.datafiles.drafts import check_output, whole_output
+from processors.datafiles.drafts import whole_output
 from processors.datafiles.watching import InputWatch
 from run_scripts.options.command_line import add_device
+from run_scripts.options.files import check_outputs
 from run_scripts.options.loading import load_pipeline
 from run_scripts.running.compared_outputs import read_sources
 
@@ -28,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
 
     sources = [line for line in read_sources(options.sources) if line.strip()]
     if options.plot:
-        check_output(options.plot, [options.sources, options.lexicon])
+        check_outputs(options, options.plot)
     watch = InputWatch([options.lexicon])
     paraphrase, curve = load_pipeline(options.model, options.device), []
     rows = [_COLUMNS, ("---",) * len(_COLUMNS)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles.drafts import write_whole
-from run_scripts.running.compared_outputs import check_destination
+from run_scripts.options.files import check_outputs
 from run_scripts.running.score_tables import markdown_table, score_cell
 from run_scripts.studies.ratings.rubrics import RUBRICS, Rubric
 from run_scripts.studies.ratings.sheets import read_sheet
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--key", type=Path, required=True, metavar="FILE", help="the key.json made with the sheets")
     parser.add_argument("--model-labelled", action="store_true", help="say in the results that a model did the rating")
     parser.add_argument("--items", type=Path, metavar="FILE", help="write each item and its ratings as JSON Lines")
+    parser.add_argument("--encoding", default="utf-8", help="utf-16, for sheets saved as Unicode text")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -29,13 +30,13 @@ def run(options: argparse.Namespace) -> None:
 
     study = Study.load(options.key)
     rubric = RUBRICS[study.rubric]
-    sheets = [read_sheet(path, study.items, rubric) for path in options.sheets]
+    sheets = [read_sheet(path, study.items, rubric, options.encoding) for path in options.sheets]
     for first, second in combinations(options.sheets, 2):
         if first.samefile(second):
             raise ValueError(f"{second} is given twice, and would count as two raters who agree.")
     if blank := [path for path, sheet in zip(options.sheets, sheets, strict=True) if not sheet]:
         raise ValueError(f"{blank[0]} has no ratings.")
-    check_destination(options.items, [options.key, *options.sheets])
+    check_outputs(options, options.items)
 
     answers = gather_answers(study, sheets)
     short = [name for name, item in answers.items() if min(map(len, item.values())) < study.raters_per_item]

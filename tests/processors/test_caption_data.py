@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 from pathlib import Path
@@ -9,6 +10,7 @@ from PIL import Image
 from processors.corpora.caption_data import read_caption_data, read_training_table, train_and_validation
 from processors.corpora.caption_tables import all_captions, caption_table, select_captions
 from tests import tiny
+from tests.file_runs import save, save_shard
 
 PAIRS = [(f"{name}.png", caption) for name, captions in tiny.CAPTIONS.items() for caption in captions]
 
@@ -83,17 +85,17 @@ def test_parquet_and_saved_data_sets_with_a_named_column(photos, tmp_path):
     ("name", "content", "message"),
     [
         ("a.json", b'{"images": [', r"a\.json.*line 1"),
-        ("a.json", b'{"images": []}', "not a COCO captions file"),
+        ("a.json", b'{"images": []}', "No row has a text"),
         ("a.json", b'{"images": [], "annotations": [{"image_id": 4, "caption": "x"}]}', "annotation 1 is for image 4"),
-        ("a.csv", b"image,alt\na.png,A dog.", r"caption.*\['image', 'alt'\]"),
-        ("a.csv", b"image,caption\na.png,A dog, running.", "line 2 has more cells"),
+        ("a.csv", b"image,blurb\na.png,A dog.", r"caption.*\['image', 'blurb'\]"),
+        ("a.csv", b"image,caption\na.png,A dog, running.", "line 2: it has 3 cells"),
         ("a.csv", b'image,caption\na.png,"A dog.\nb.png,A cat.', r"a\.csv"),
         ("a.csv", b"image,caption\na.png,A caf\xe9.", "line 2: not UTF-8"),
-        ("a.jsonl", b'{"image": "a.png", "caption": 7}', "row 1: a caption must be text"),
+        ("a.jsonl", b'{"image": "a.png", "caption": 7}', "line 1: caption is not a string"),
         ("a.jsonl", b'{"image": "a.png", "caption": "x"}\n{"image', r"a\.jsonl.*line 2"),
-        ("a.txt", b"A dog.\n\n" + b"on " * 30_000, "row 3: .*89,999 characters"),
-        ("a.csv", b"caption\nA dog.\n" + b"on " * 90_000, "line 3: field larger"),
-        ("a.xlsx", b"", "cannot tell the format"),
+        ("a.txt", b"A dog.\n\n" + b"on " * 3000, "line 3: .*8,999 characters"),
+        ("a.csv", b"caption\nA dog.\n" + b"on " * 90_000, "line 3: the text is longer"),
+        ("a.xlsx", b"", "cannot read .xlsx"),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -186,6 +188,62 @@ def test_captions_need_no_image_column_unless_photos_are_given(name, content, ph
         read_caption_data(tmp_path / name, photos)
 
 
-def test_the_training_table_keeps_all_its_columns(tmp_path):
+def test_the_training_table_has_the_sources_and_their_rewrites(tmp_path):
     (tmp_path / "pairs.csv").write_text("source,paraphrase,id\nImage,Text,1\n")
-    assert read_training_table(tmp_path / "pairs.csv")[:] == {"source": ["Image"], "paraphrase": ["Text"], "id": ["1"]}
+    assert read_training_table(tmp_path / "pairs.csv")[:] == {"source": ["Image"], "paraphrase": ["Text"]}
+
+
+def karpathy_image(name, split, text):
+    return {"filename": name, "split": split, "sentences": [{"raw": text}]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "a.json",
+            {"images": [karpathy_image("dog.png", "restval", "A dog."), karpathy_image("cat.png", "test", "No.")]},
+        ),
+        ("a.json", {"dog.png": {"caption": "A dog."}}),
+        ("a.csv", "dog.png,A dog.\n"),
+        ("a.token", "dog.png#0\tA dog.\n"),
+        ("a.jsonl.gz", gzip.compress(b'{"image": "dog.png", "prompt": "A dog."}')),
+    ],
+    ids=["karpathy", "keyed", "no header", "flickr", "compressed"],
+)
+def test_training_reads_what_paraphrasing_does(name, content, photos, tmp_path):
+    assert by_name(read_caption_data(save(tmp_path / name, content), photos)["train"]) == {"dog": ["A dog."]}
+
+
+def test_photos_inside_the_data_are_grouped_by_their_bytes(tmp_path):
+    photos, texts = [b"one", b"two", b"one"], ["A dog.", "A cat.", "A pup."]
+    Dataset.from_dict({"pic": [{"bytes": photo, "path": None} for photo in photos], "text": texts}).to_parquet(
+        tmp_path / "a.parquet"
+    )
+    members = {f"{n}.{end}": data for n in range(3) for end, data in (("jpg", photos[n]), ("txt", texts[n].encode()))}
+    for file in (tmp_path / "a.parquet", save_shard(tmp_path / "a.tar", members)):
+        table = read_caption_data(file)["train"]
+        assert [(row["image"]["bytes"], row["captions"]) for row in table] == [
+            (b"one", ["A dog.", "A pup."]),
+            (b"two", ["A cat."]),
+        ]
+
+
+def test_a_repository_is_read_by_its_card_and_its_default_configuration(tmp_path):
+    configs = [
+        {"config_name": "other", "data_files": "c.csv"},
+        {
+            "config_name": "default",
+            "data_files": [{"split": "train", "path": "a*"}, {"split": "test", "path": ["b.csv"]}],
+        },
+    ]
+    save(tmp_path / "README.md", f"---\nconfigs: {json.dumps(configs)}\n---\n")
+    for name in "abc":
+        save(tmp_path / f"{name}.csv", f"text\n{name}\n")
+    assert captions_by_split(tmp_path) == {"train": ["a"], "test": ["b"]}
+
+
+def test_a_hub_data_set_has_its_own_splits(monkeypatch):
+    tables = DatasetDict({split: Dataset.from_dict({"text": texts}) for split, texts in SPLITS.items()})
+    monkeypatch.setattr("processors.corpora.opening.load_dataset", {"someone/pets": tables}.get)
+    assert captions_by_split("someone/pets") == SPLITS

@@ -45,7 +45,7 @@ def test_a_damaged_annotation_is_named(entities):
 def test_a_bad_row_is_named(change, cause, tmp_path):
     file = tmp_path / "rows.jsonl"
     file.write_text("\n".join(map(json.dumps, [grounded.row("dog"), grounded.row("cat") | change])))
-    with pytest.raises(ValueError, match=rf"rows\.jsonl, row 2: .*{cause}"):
+    with pytest.raises(ValueError, match=rf"rows\.jsonl, line 2: .*{cause}"):
         read_grounded_data(file, None, ["test"])
 
 

@@ -152,7 +152,7 @@ def test_a_filled_workbook_is_read(make_sheets, vipg):
 )
 def test_sheets_are_read_as_people_save_them(saved, tmp_path):
     (tmp_path / "sheet.csv").write_bytes(saved)
-    ratings = read_sheet(tmp_path / "sheet.csv", IDS, RUBRICS["labels"])
+    ratings = read_sheet(tmp_path / "sheet.csv", IDS, RUBRICS["labels"], "utf-16" if b"\0" in saved else "utf-8")
     assert ratings == {"q10000001": {"label": "ok"}, "q10000002": {"label": "meaning"}}
 
 

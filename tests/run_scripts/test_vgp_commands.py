@@ -16,6 +16,7 @@ from datasets import Dataset
 from PIL import Image
 from safetensors.torch import load_file
 
+from modeling_vgp.pipeline_vgp import GroundedParaphrasePipeline
 from run_scripts.vgp import main
 from tests import grounded
 
@@ -110,7 +111,7 @@ def test_bad_rows_pass_through_with_a_reason_unless_strict(vgp, tmp_path):
         assert re.search(rf"rows\.jsonl, line {line}: .*{cause}", written[line - 1]["reason"])
 
     status, _, errors = vgp("extract", "--input", file, "--output", output, "--strict")
-    assert status == 1 and "line 1" in errors and errors.count("\n") == 1
+    assert status == 1 and "line 2" in errors and errors.count("\n") == 1
     assert parsed(output.read_text()) == written
 
 
@@ -257,3 +258,42 @@ def test_help_does_not_import_torch():
     command = [sys.executable, "-X", "importtime", "-m", "run_scripts.vgp", "extract", "--help"]
     finished = subprocess.run(command, capture_output=True, text=True, check=True, cwd=ROOT)
     assert "--report" in finished.stdout and "torch" not in finished.stderr
+
+
+def test_a_rows_own_fields_are_never_replaced(vgp, tmp_path):
+    file = write_lines(tmp_path / "rows.jsonl", [{"captions": ["A dog."], "clusters": "checked"}])
+    assert "already has clusters" in vgp("extract", "--input", file)[2]
+    [row] = parsed(vgp("extract", "--input", write_lines(file, [{"captions": 5, "reason": "mine"}]))[1])
+    assert row["reason"] == "mine" and "not a string" in row["clusters_reason"]
+
+
+def test_only_whole_noun_phrases_are_found(vgp, tmp_path):
+    expected = {
+        "The girls' coach holds a ball.": ["The girls' coach", "a ball"],
+        "A woman talks to the girls' coach.": ["A woman", "the girls' coach"],
+        "There is a dog that holds a stick and chews it.": ["a dog", "a stick"],
+        "He pats the boy’s dog while they watch.": ["the boy’s dog"],
+        "Two dogs' owners sit on a bench.": ["Two dogs' owners", "a bench"],
+    }
+    file = write_lines(tmp_path / "rows.jsonl", [{"captions": [caption]} for caption in expected])
+    found = [
+        sorted(text for cluster in texts(row) for text in cluster) for row in parsed(vgp("extract", "--input", file)[1])
+    ]
+    assert found == list(map(sorted, expected.values()))
+
+
+def test_a_stopped_extraction_goes_on_and_ends_with_the_same_bytes(vgp, tmp_path, monkeypatch):
+    file = write_lines(tmp_path / "rows.jsonl", [{"captions": [f"A dog sees {n} cats."]} for n in range(3)])
+    command = ["extract", "--input", file, "--block-size", 1, "--output", tmp_path / "out.jsonl"]
+    whole, calls, extractions = vgp(*command[:-2])[1], [], GroundedParaphrasePipeline.extractions
+
+    def stopping(*arguments, **options):
+        calls.append(None)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return extractions(*arguments, **options)
+
+    monkeypatch.setattr(GroundedParaphrasePipeline, "extractions", stopping)
+    assert vgp(*command)[0] == 130 and not (tmp_path / "out.jsonl").exists()
+    assert "differs in --threshold" in vgp(*command, "--threshold", 0.9)[2]
+    assert vgp(*command)[0] == 0 and len(calls) == 4 and (tmp_path / "out.jsonl").read_text() == whole

@@ -90,7 +90,7 @@ def test_the_summary_stays_short_however_many_rows_go_wrong():
     data = "".join(f'{{"text": "{number}"}}\n{{"text": null}}\n' for number in range(300)).encode()
     *warnings, summary = file_runs.paraphrase(stdin=data, pipeline=Quoting()).messages.splitlines()
     assert len(warnings) == 100 and "only counted" in warnings[-1]
-    assert "280 unchanged, for other reasons" in summary and summary.endswith("300 bad rows passed through")
+    assert summary.startswith("300 bad rows passed through") and summary.endswith("295 unchanged, for other reasons")
 
 
 def test_the_default_model_keeps_each_chain_on_its_phrase(vipg, tmp_path):

@@ -1,15 +1,21 @@
 """Reads Parquet files and saved `datasets` folders. A cell becomes a Python value only when it is asked for."""
 
+import json
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from processors.datafiles.fields.paths import steps
 from processors.datafiles.origins import Origin
-from processors.datafiles.rows import DataFile, ReadOptions, Row, check_width, choose_column, with_cell
+from processors.datafiles.rows import DataFile, ReadOptions, Row, SingleFile, check_width, choose_columns, with_columns
+from processors.datafiles.splits import split_in_fields
 
 BATCH_ROWS = 256
 
@@ -48,16 +54,44 @@ def _holds_text(kind: pa.DataType) -> bool:
     return kind in _TEXT_TYPES
 
 
+def cell_type(schema: pa.Schema, column: str) -> pa.DataType:
+    """A column's type. A nested field's is that of its texts, or a list of them if there is any list on the way."""
+    if column in schema.names:
+        return schema.field(column).type
+    kind, is_list = pa.struct(schema), False
+    for step in steps(column):
+        if not pa.types.is_struct(kind) or kind.get_field_index(step) < 0:
+            raise ValueError(f"there is no field {column}: {step} is not in {kind}.")
+        kind, is_list = _item_type(kind.field(step).type), is_list or hasattr(kind.field(step).type, "value_field")
+    return pa.list_(kind) if is_list else kind
+
+
+def _split_labels(schema: pa.Schema) -> dict[str, list[str]]:
+    """The names of a split column that `datasets` keeps as a `ClassLabel`."""
+    with suppress(AttributeError, KeyError, TypeError, ValueError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        named = {name: kind for name, kind in features.items() if split_in_fields({name: "train"})}
+        return {name: kind["names"] for name, kind in named.items() if "names" in kind}
+    return {}
+
+
 class ArrowTable(DataFile):
     def __init__(self, name: str, schema: pa.Schema, options: ReadOptions) -> None:
         self.name, self.schema, self.options = name, schema, options
         check_width(len(schema), name)
+        if twice := [column for column, count in Counter(schema.names).items() if count > 1]:
+            raise ValueError(f"{name}: two columns are named {twice[0]!r}, so one would be lost. Rename one.")
         try:
-            self.key = choose_column(schema.names, options.column)
+            self.keys = list(choose_columns(schema.names, options.columns).values())
+            for key in self.keys:
+                if (kind := _item_type(cell_type(schema, key))) not in _TEXT_TYPES:
+                    raise ValueError(f"{key} holds {kind}, not text. Give --column one of {schema.names}.")
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from error
-        if (kind := _item_type(schema.field(self.key).type)) not in _TEXT_TYPES:
-            raise ValueError(f"{name}: {self.key} holds {kind}, not text. Give --column one of {schema.names}.")
+        self.options = replace(options, column=self.keys)
+
+    def _within_splits(self, row: Row) -> Row:
+        return row.within(self.options.splits)
 
     @abstractmethod
     def _batches(self) -> Iterator[pa.RecordBatch]: ...
@@ -66,9 +100,8 @@ class ArrowTable(DataFile):
         return self.schema.names
 
     def rows(self) -> Iterator[Row]:
-        number, names = 0, dict[str, int]()
-        for position, name in enumerate(self.columns()):
-            names.setdefault(name, position)
+        number, names = 0, {name: position for position, name in enumerate(self.columns())}
+        columns, labels = {key: key for key in self.keys}, _split_labels(self.schema)
         opaque = frozenset(field.name for field in self.schema if not _holds_text(field.type))
         try:
             for batch in self._batches():
@@ -76,13 +109,15 @@ class ArrowTable(DataFile):
                 for index in range(len(batch)):
                     number += 1
                     fields = ArrowFields(batch, index, names)
-                    row = Row(f"{self.name}, row {number}", fields, self.key, size=size, opaque=opaque)
-                    yield with_cell(row).within(self.options.splits)
+                    row = Row(f"{self.name}, row {number}", fields, size=size, opaque=opaque)
+                    if labels:
+                        row.split = split_in_fields({n: dict(enumerate(labels[n])).get(fields[n]) for n in labels})
+                    yield self._within_splits(with_columns(row, columns))
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise ValueError(f"{self.name} is damaged near row {number + 1}: {error}") from error
 
 
-class Parquet(ArrowTable):
+class Parquet(SingleFile, ArrowTable):
     format = "parquet"
 
     def __init__(self, origin: Origin, options: ReadOptions) -> None:
@@ -91,10 +126,7 @@ class Parquet(ArrowTable):
             schema = pq.read_schema(origin.whole())
         except (pa.ArrowException, OSError) as error:
             raise ValueError(f"{origin.name}: not a whole Parquet file ({error})") from error
-        super().__init__(origin.name, schema, options)
-
-    def origins(self) -> list[Origin]:
-        return [self.origin]
+        ArrowTable.__init__(self, origin.name, schema, options)
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         with pq.ParquetFile(self.origin.whole(), pre_buffer=False, buffer_size=1 << 20) as file:
@@ -106,12 +138,13 @@ class Parquet(ArrowTable):
 class SavedDataset(ArrowTable):
     format = "datasets"
 
-    def __init__(self, folder: Path, options: ReadOptions) -> None:
+    def __init__(self, folder: Path, options: ReadOptions, loaded: Any = None) -> None:
+        """`loaded` is the data set, if it is already open."""
         from datasets import Dataset, disable_progress_bars
 
         disable_progress_bars()
         try:
-            self.folder, self.dataset = folder, Dataset.load_from_disk(str(folder))
+            self.dataset = Dataset.load_from_disk(str(folder)) if loaded is None else loaded
         except (pa.ArrowException, OSError, ValueError, KeyError, IndexError) as error:
             raise ValueError(f"{folder}: not a whole saved data set ({error})") from error
         super().__init__(str(folder), self.dataset.data.schema, options)

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from processors.datafiles.derived import may_become_null
-from processors.datafiles.formats.arrow_files import BATCH_ROWS, ArrowTable, SavedDataset
-from processors.datafiles.formats.lines import json_line
+from processors.datafiles.fields.exact_json import json_line, plain
+from processors.datafiles.formats.arrow_files import BATCH_ROWS, ArrowTable, SavedDataset, cell_type
 from processors.datafiles.layouts import Layout
 from processors.datafiles.origins import Origin
 from processors.datafiles.rows import DataFile, Reworded, Row
@@ -76,9 +76,10 @@ def _as_one_table(source: DataFile) -> Iterator[None]:
 
 def _table(source: DataFile, rows: Iterable[Reworded], layout: Layout) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
     with _as_one_table(source):
-        given, keys = (source.schema, [source.key]) if isinstance(source, ArrowTable) else _inferred_schema(source)
+        given, keys = (source.schema, source.keys) if isinstance(source, ArrowTable) else _inferred_schema(source)
     layout.check(given.names, source.name)
-    schema = _output_schema(given, keys, layout)
+    with _as_one_table(source):
+        schema = _output_schema(given, keys, layout)
     if isinstance(source, ArrowTable):
         return schema, _copied_batches(rows, layout, schema, source)
     return schema, _built_batches(rows, layout, schema, source, keys)
@@ -86,17 +87,25 @@ def _table(source: DataFile, rows: Iterable[Reworded], layout: Layout) -> tuple[
 
 def _inferred_schema(source: DataFile) -> tuple[pa.Schema, list[str]]:
     """The types that all the rows fit, and the columns that hold their captions."""
-    is_list: dict[str, bool] = {}
+    is_list, nested = dict[str, bool](), list[str]()
     for row in source.rows():
-        if row.key is not None:
-            is_list[row.key] = is_list.get(row.key, False) or isinstance(row.cell, list)
+        flat = [one for pairs in row.inner.values() for path, one in pairs if not path] if row.inner else [row]
+        for key, cell in ((one.key, one.cell) for one in flat if one.key is not None):
+            is_list[key] = is_list.get(key, False) or isinstance(cell, list)
+        if row.key is not None and row.inner and row.key not in row.fields:
+            nested = nested or [row.key]
     texts = {key: pa.list_(pa.string()) if listed else pa.string() for key, listed in is_list.items()}
     schema, rows = pa.schema([(name, texts.get(name, pa.null())) for name in source.columns()]), source.rows()
     while some := [
-        {name: v for name, v in row.fields.items() if name not in texts} for row in islice(rows, BATCH_ROWS)
+        _typed({name: v for name, v in row.fields.items() if name not in texts}) for row in islice(rows, BATCH_ROWS)
     ]:
         schema = pa.unify_schemas([schema, pa.schema(list(pa.array(some).type))], promote_options="permissive")
-    return schema, list(texts)
+    return schema, source.options.columns if source.options.columns[1:] else nested or list(texts)
+
+
+def _typed(fields: dict[str, Any]) -> dict[str, Any]:
+    is_blank = isinstance(spans := fields.get("spans"), str) and not spans.strip()
+    return plain(fields | {"spans": None} if is_blank else fields, strict=True)
 
 
 def _is_list(kind: pa.DataType) -> bool:
@@ -113,11 +122,13 @@ def _growable(kind: pa.DataType) -> pa.DataType:
 
 
 def _output_schema(given: pa.Schema, keys: list[str], layout: Layout) -> pa.Schema:
-    schema, kinds = given, {key: _growable(given.field(key).type) for key in keys}
+    schema, kinds = given, {key: _growable(cell_type(given, key)) for key in keys}
     text = next(filter(_is_list, kinds.values()), next(iter(kinds.values()), pa.string()))
     for name in layout.added_columns("spans" in given.names):
-        schema = schema.append(pa.field(name, given.field("spans").type if name.endswith("_spans") else text))
-    for key, kind in kinds.items() if layout.name != "columns" else []:
+        own = kinds.get(name.rpartition("_paraphrase_")[0], text)
+        kind = given.field("spans").type if name.endswith("_spans") else pa.int64() if layout.provenance else own
+        schema = schema.append(pa.field(name, kind))
+    for key, kind in ((key, kinds[key]) for key in keys if key in given.names and layout.name != "columns"):
         kind = pa.list_(kind) if layout.name == "list" and not _is_list(kind) else kind
         if kind != given.field(key).type:
             schema = _untyped_in_pandas(schema.set(schema.names.index(key), pa.field(key, kind)), key)
@@ -172,11 +183,12 @@ def _taken(column: pa.Array, indices: list[int]) -> pa.Array:
 def _built_batches(
     rows: Iterable[Reworded], layout: Layout, schema: pa.Schema, source: DataFile, keys: list[str]
 ) -> Iterator[pa.RecordBatch]:
-    texts = {name: _is_list(schema.field(name).type) for name in keys + layout.added_columns(has_spans=False)}
+    added = [] if layout.provenance else layout.added_columns(has_spans=False)
+    texts = {name: _is_list(schema.field(name).type) for name in keys + added if name in schema.names}
 
     def record(row: Row, changes: dict[str, Any]) -> dict[str, Any]:
         fields = {**row.fields, **changes}
-        return fields | {name: _fitted(fields.get(name), is_list) for name, is_list in texts.items()}
+        return _typed(fields | {name: _fitted(fields.get(name), is_list) for name, is_list in texts.items()})
 
     records = (record(row, changes) for row, found in rows for changes in layout.changes(row, found))
     while some := list(islice(records, BATCH_ROWS)):

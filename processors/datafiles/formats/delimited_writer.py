@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles.cells import never_a_formula
+from processors.datafiles.fields.exact_json import json_line
 from processors.datafiles.formats.delimited import Delimited
-from processors.datafiles.formats.lines import json_line
 from processors.datafiles.formats.records import SELDOM_QUOTED, Record, split_plainly
 from processors.datafiles.layouts import Layout
 from processors.datafiles.rows import DataFile, Reworded
@@ -25,11 +25,15 @@ def write_delimited(
         _rewrite(source, rows, target, layout, delimiter, added)
         return
     with line_writer(target) as write:
-        write(_joined(list(map(_as_cell, names + added)), delimiter))
+        write(table_line(names + added, delimiter))
         for row, found in rows:
             for changes in layout.changes(row, found):
                 fields = {**row.fields, **changes}
-                write(_joined([_as_cell(fields.get(name)) for name in names + added], delimiter))
+                write(table_line(map(fields.get, names + added), delimiter))
+
+
+def table_line(values: Iterable[Any], delimiter: str) -> str:
+    return _joined(list(map(_as_cell, values)), delimiter)
 
 
 def _rewrite(

@@ -1,37 +1,40 @@
-"""JSON that is read whole: a list of rows, COCO captions and Karpathy's splits."""
+"""JSON that is read whole: rows in a list or under their ids, COCO captions and Karpathy's splits."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from functools import partial
+from itertools import accumulate, chain, count
+from math import inf
 from pathlib import Path
 from typing import Any
 
 from processors.datafiles.derived import added_fields, derived_fields, listed_fields, plain_words
-from processors.datafiles.formats.lines import json_line, object_row, text_row
+from processors.datafiles.fields.exact_json import ascii_json, json_line, parse_json, plain
+from processors.datafiles.fields.photos import IMAGE_SUFFIXES
+from processors.datafiles.formats.lines import JsonRows, text_row
+from processors.datafiles.layouts import Layout, added_rows
 from processors.datafiles.origins import Origin
-from processors.datafiles.rows import (
-    Annotated,
-    ReadOptions,
-    Reworded,
-    Row,
-    SingleFile,
-    changed,
-    with_cell,
-)
+from processors.datafiles.rows import Annotated, ReadOptions, Reworded, Row, changed, ranked, with_cell
 from processors.datafiles.splits import split_in_fields
 from processors.datafiles.targets import open_bytes
 
+MAX_DOCUMENT_BYTES = 4_000_000_000
+
 
 def read_document(origin: Origin) -> Any:
+    with origin.open() as file:
+        sizes = accumulate(map(len, iter(partial(file.read, 1 << 20), b"")))
+        if any(size > MAX_DOCUMENT_BYTES for size in sizes):
+            raise ValueError(f"{origin.name} has more than {MAX_DOCUMENT_BYTES:,} bytes of JSON. Use JSON Lines.")
     text = "".join(origin.lines(limit=None))
     try:
-        return json.loads(text)
+        return parse_json(text)
     except json.JSONDecodeError as error:
         cause = f"{origin.name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."
         raise ValueError(f"{cause} If it has a row a line, give --format jsonl.") from error
-    except RecursionError as error:
-        raise ValueError(f"{origin.name}: the JSON is nested too deeply.") from error
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{origin.name}: the JSON is nested too deeply, or has a number that is too long.") from error
 
 
 def objects(document: Any, key: str) -> list[dict[str, Any]]:
@@ -42,13 +45,13 @@ def objects(document: Any, key: str) -> list[dict[str, Any]]:
 
 def fresh_ids(taken: Iterable[Any]) -> Iterator[int | str]:
     """Numbers above all that are taken, as text if the ids are text."""
-    ids = [one for one in taken if isinstance(one, int | float | str)]
+    ids = [one for one in map(plain, taken) if isinstance(one, int | float | str) and one == one not in (inf, -inf)]
     numbers = (int(one) for one in ids if re.fullmatch(r"\d{1,100}", str(one)) or type(one) is float)
     fresh = count(max(numbers, default=-1) + 1)
     return map(str, fresh) if ids and all(isinstance(one, str) for one in ids) else fresh
 
 
-class Document(SingleFile):
+class Document(JsonRows):
     lists: tuple[str, ...] = ()
 
     def __init__(self, origin: Origin, options: ReadOptions, document: Any) -> None:
@@ -57,6 +60,9 @@ class Document(SingleFile):
         for key in self.lists:
             if not isinstance(document, dict) or not isinstance(document.get(key), list):
                 raise ValueError(f"{self.name} has no list of {key}, which the {self.format} format needs.")
+
+    def _first_objects(self) -> Iterable[Any]:
+        return self.document[self.lists[0]] if self.lists else self.document
 
     def _entries(self, entries: list[Any], noun: str) -> Iterator[Row]:
         for number, entry in enumerate(entries, 1):
@@ -69,17 +75,23 @@ class Document(SingleFile):
     def _save(self, target: Path | None, **lists: Iterable[Any]) -> None:
         """The document with these lists in place of its own, written a piece at a time to spare memory."""
         # As ASCII, since pycocotools opens a file in the locale's encoding.
-        with open_bytes(target) as file:
-            for index, (key, value) in enumerate(self.document.items()):
-                file.write(f"{', ' if index else '{'}{json.dumps(key)}: ".encode())
-                file.writelines(map(str.encode, _list_pieces(lists[key]) if key in lists else [json.dumps(value)]))
-            file.write(b"}\n")
+        pairs = self.document.items()
+        _write_object(target, ((k, _list_pieces(lists[k]) if k in lists else [ascii_json(v)]) for k, v in pairs))
+
+
+def _write_object(target: Path | None, pairs: Iterable[tuple[str, Iterable[str]]]) -> None:
+    with open_bytes(target) as file:
+        file.write(b"{")
+        for index, (key, pieces) in enumerate(pairs):
+            file.write(f"{', ' if index else ''}{ascii_json(key)}: ".encode())
+            file.writelines(map(str.encode, pieces))
+        file.write(b"}\n")
 
 
 def _list_pieces(entries: Iterable[Any]) -> Iterator[str]:
     yield "["
     for index, entry in enumerate(entries):
-        yield f"{', ' if index else ''}{json.dumps(entry)}"
+        yield f"{', ' if index else ''}{ascii_json(entry)}"
     yield "]"
 
 
@@ -87,11 +99,57 @@ class JsonList(Document):
     format = "json"
 
     def rows(self) -> Iterator[Row]:
-        for row in self._entries(self.document, "row"):
+        for row in self._entries(list(self._first_objects()), "row"):
             if isinstance(row.original, str):
-                yield text_row(row.original, row.place)
+                yield self._within_splits(text_row(row.original, row.place))
             else:
-                yield row if row.fault else object_row(row, self.options.column).within(self.options.splits)
+                yield row if row.fault else self._within_splits(self._with_captions(row))
+
+
+class WrappedList(JsonList):
+    """The rows are listed under one `key` of an object."""
+
+    def __init__(self, origin: Origin, options: ReadOptions, document: Any, key: str) -> None:
+        self.lists = (key,)
+        super().__init__(origin, options, document)
+
+    def write(self, rows: Iterable[Reworded], target: Path | None, layout: Layout) -> None:
+        entries = (
+            {**row.fields, **changes} if changes else row.original
+            for row, found in rows
+            for changes in layout.changes(row, found)
+        )
+        self._save(target, **{self.lists[0]: entries})
+
+
+class Keyed(Document):
+    """An object with a row under each id or path: a record, or else just its caption or captions."""
+
+    format = "json"
+
+    def _first_objects(self) -> Iterable[Any]:
+        return self.document.values()
+
+    @property
+    def is_bare(self) -> bool:
+        return not any(isinstance(value, dict) for value in self.document.values())
+
+    def rows(self) -> Iterator[Row]:
+        for key, value in self.document.items():
+            fields = value if isinstance(value, dict) else {"caption": value}
+            name = "__key__" if "key" in fields else "key"
+            row = Row(f"{self.name}, {key!r}", {name: str(key)} | fields, original=(key, value))
+            row.image = str(key) if Path(key).suffix.lower() in IMAGE_SUFFIXES else ""
+            yield self._within_splits(self._with_captions(row))
+
+    def write(self, rows: Iterable[Reworded], target: Path | None, layout: Layout) -> None:
+        def entry(row: Row, changes: dict[str, Any]) -> tuple[str, list[str]]:
+            key, value = row.original
+            if not isinstance(value, dict) and layout.name == "list":
+                return key, [ascii_json(changes.get("caption", value))]
+            return key, [ascii_json((value if isinstance(value, dict) else {"caption": value}) | changes)]
+
+        _write_object(target, (entry(row, *layout.changes(row, found)) for row, found in rows))
 
 
 class Coco(Document, Annotated):
@@ -102,7 +160,8 @@ class Coco(Document, Annotated):
         for row in self._entries(self.document["annotations"], "annotation"):
             image = images.get(str(row.fields.get("image_id")), {})
             row.image, split = image.get("file_name", ""), split_in_fields(image)
-            yield row if row.fault else object_row(row, self.options.column).within(self.options.splits, split)
+            row.split = split_in_fields(row.fields) or split
+            yield row if row.fault else self._within_splits(self._with_captions(row))
 
     def write(self, rows: Iterable[Reworded], target: Path | None) -> None:
         self._save(target, annotations=chain(self.document["annotations"], self._added(rows)))
@@ -110,10 +169,14 @@ class Coco(Document, Annotated):
     def _added(self, rows: Iterable[Reworded]) -> Iterator[dict[str, Any]]:
         ids = fresh_ids(annotation.get("id") for annotation in objects(self.document, "annotations"))
         for row, found in rows:
-            for at, result in ((at, result) for at, results in enumerate(found) for result in changed(results)):
-                is_list = isinstance(row.cell, list)
-                changes = listed_fields(row, [(at, result["generated_text"])]) if is_list else added_fields(row, result)
-                yield row.original | changes | {"id": next(ids), "source_id": row.fields.get("id")}
+            if row.inner:
+                added = list(enumerate(added_rows(row, list(map(changed, found))), 1))
+            elif isinstance(row.cell, list):
+                added = [(rank, listed_fields(row, [(at, one["generated_text"])])) for at, rank, one in ranked(found)]
+            else:
+                added = [(rank, added_fields(row, one)) for _, rank, one in ranked(found)]
+            for rank, changes in added:
+                yield row.original | changes | {"id": next(ids), "source_id": row.fields.get("id")} | row.marks(rank)
 
 
 class Karpathy(Document, Annotated):
@@ -142,9 +205,8 @@ class Karpathy(Document, Annotated):
         for row, found in rows:
             image = row.original
             added = [
-                _sentence(source, result["generated_text"], next(ids))
-                for source, results in zip(objects(image, "sentences"), found, strict=False)
-                for result in changed(results)
+                _sentence(image["sentences"][at], result["generated_text"], next(ids)) | row.marks(rank)
+                for at, rank, result in ranked(found)
             ]
             if added:
                 image = image | {"sentences": image["sentences"] + added}

@@ -10,13 +10,12 @@ from typing import Any
 from processors.datafiles.formats.folders import copy_file, files_under
 from processors.datafiles.origins import Origin
 from processors.datafiles.rows import Annotated, Caption, DataFile, ReadOptions, Reworded, Row, changed
-from processors.datafiles.splits import outside_splits
 from processors.datafiles.targets import line_writer
 from processors.text.words import split_words
 
 SPLITS = ("train", "val", "test")
 
-_PHRASE = re.compile(r"\[(/EN#[^\s\[]+) ([^\[\]]+)\]")
+_PHRASE = re.compile(r"\[(/EN#[^\s\[]+) ([^\[\]]*)\]")
 
 
 class EntitiesFolder(DataFile, Annotated):
@@ -37,16 +36,14 @@ class EntitiesFolder(DataFile, Annotated):
     def rows(self) -> Iterator[Row]:
         splits = {line.strip(): file.stem for file in self.lists for line in self._lines(file)}
         for file in self.sentences:
-            captions = [_unmarked(line.strip()) for line in self._lines(file) if line.strip()]
+            captions = [unmarked(line.strip()) for line in self._lines(file) if line.strip()]
             fields = {"image_id": file.stem, "captions": [caption.text for caption in captions]}
             row = Row(str(file), fields, "captions", image=f"{file.stem}.jpg", original=file)
-            split = splits.get(file.stem, "unlisted" if self.lists else "train")
-            if reason := outside_splits(split, self.options.splits):
-                yield row.as_skipped(reason)
-            elif broken := [number for number, caption in enumerate(captions, 1) if "[/EN#" in caption.text]:
-                yield row.as_bad(f"a phrase of sentence {broken[0]} is empty or has no closing bracket.")
+            if broken := [number for number, caption in enumerate(captions, 1) if "[/EN#" in caption.text]:
+                row = row.as_bad(f"a phrase of sentence {broken[0]} has no closing bracket.")
             else:
-                yield row.holding(captions)
+                row = row.holding(captions)
+            yield row.within(self.options.splits, splits.get(file.stem, "unlisted" if self.lists else "train"))
 
     def refusal(self, row: Row, result: dict[str, Any]) -> str:
         spans = sorted(result["spans"], key=lambda span: span["start"])
@@ -73,11 +70,12 @@ class EntitiesFolder(DataFile, Annotated):
         return [line.rstrip("\r\n") for line in Origin(file, self.options.encoding).lines()]
 
 
-def _unmarked(line: str) -> Caption:
+def unmarked(line: str) -> Caption:
     text, spans, done = "", [], 0
     for phrase in _PHRASE.finditer(line):
         text += line[done : phrase.start()]
-        spans.append({"start": len(text), "end": len(text) + len(phrase[2]), "label": phrase[1]})
+        if phrase[2].strip():
+            spans.append({"start": len(text), "end": len(text) + len(phrase[2]), "label": phrase[1]})
         text, done = text + phrase[2], phrase.end()
     return Caption(text + line[done:], spans)
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles.derived import derived_fields
+from processors.datafiles.fields.exact_json import json_line
 from processors.datafiles.formats.documents import Document, fresh_ids, objects
-from processors.datafiles.formats.lines import JsonLines, json_line
+from processors.datafiles.formats.lines import JsonLines
 from processors.datafiles.origins import TextStyle
 from processors.datafiles.ranges import Move, Range, moved_ranges, mover, occurrences, ranges_in, spans_to_place
-from processors.datafiles.rows import Annotated, Caption, Reworded, Row, changed
+from processors.datafiles.rows import Annotated, Caption, Reworded, Row, ranked
 from processors.datafiles.targets import line_writer
 
 
@@ -45,7 +46,7 @@ class Mdetr(Document, Annotated):
 
     def _row(self, row: Row, boxes: list[dict[str, Any]]) -> Row:
         row.key, row.image = "caption" if "caption" in row.fields else None, row.fields.get("file_name", "")
-        return _grounded(row, row.cell, lambda: ranges_in([row.fields, *boxes])).within(self.options.splits)
+        return self._within_splits(_grounded(row, row.cell, lambda: ranges_in([row.fields, *boxes])))
 
     def _boxes(self) -> dict[str, list[dict[str, Any]]]:
         boxes = defaultdict(list)
@@ -57,9 +58,9 @@ class Mdetr(Document, Annotated):
         image_ids, box_ids = (fresh_ids(entry.get("id") for entry in objects(self.document, key)) for key in self.lists)
         images, annotations, boxes = list(self.document["images"]), list(self.document["annotations"]), self._boxes()
         for row, found in rows:
-            for result in (result for results in found for result in changed(results)):
+            for _, rank, result in ranked(found):
                 move, old, new = mover(row.captions[0].spans, result), row.fields.get("id"), next(image_ids)
-                images.append(_reworded(row.fields, row, result) | {"id": new, "source_id": old})
+                images.append(_reworded(row.fields, row, result) | {"id": new, "source_id": old} | row.marks(rank))
                 annotations += [
                     _moved(box, move) | {"id": next(box_ids), "source_id": box.get("id"), "image_id": new}
                     for box in boxes[str(old)]
@@ -93,8 +94,8 @@ class Odvg(JsonLines, Annotated):
         with line_writer(target, TextStyle(newline=self.origin.style().newline)) as write:
             for row, found in rows:
                 write(row.original)
-                for result in (result for results in found for result in changed(results)):
-                    added = {**row.fields, "grounding": self._grounding(row, result)}
+                for _, rank, result in ranked(found):
+                    added = {**row.fields, "grounding": self._grounding(row, result), **row.marks(rank)}
                     if "id" in added:  # The format has no ids, but some files add them.
                         ids = ids or fresh_ids(other.fields.get("id") for other in self.rows())
                         added |= {"id": next(ids), "source_id": added["id"]}

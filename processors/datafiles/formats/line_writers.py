@@ -1,10 +1,12 @@
 """Writes plain text, JSON Lines and a JSON list of rows."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
-from processors.datafiles.formats.lines import JsonLines, Texts, json_line
+from processors.datafiles.fields.exact_json import json_line, with_keys
+from processors.datafiles.formats.lines import JsonLines, PairedLines, Texts
 from processors.datafiles.layouts import Layout
 from processors.datafiles.origins import TextStyle
 from processors.datafiles.rows import DataFile, Reworded, SingleFile, changed
@@ -20,7 +22,23 @@ def write_text(source: DataFile, rows: Iterable[Reworded], target: Path | None, 
     with line_writer(target, _style(source, target, as_utf8=False)) as write:
         for group in chain(first, groups):
             for text in group + end:
-                write(text if keeps_breaks else text.replace("\r", "").replace("\n", " "))
+                write(text if keeps_breaks else _one_line(text))
+
+
+def write_paired(source: PairedLines, rows: Iterable[Reworded], target: Path, layout: Layout) -> None:
+    """A companion's line is repeated for each text, so that the files still go line for line."""
+    with ExitStack() as stack:
+        targets = [target, *(target.with_name(one.path.name) for one in source.companions)]
+        pairs = zip(targets, source.origins(), strict=True)
+        writers = [stack.enter_context(line_writer(path, origin.style())) for path, origin in pairs]
+        for row, found in rows:
+            for text in chain.from_iterable(_groups([(row, found)], layout)):
+                for write, line in zip(writers, [_one_line(text), *row.original], strict=True):
+                    write(line)
+
+
+def _one_line(text: str) -> str:
+    return text.replace("\r", "").replace("\n", " ")
 
 
 def write_json_lines(source: DataFile, rows: Iterable[Reworded], target: Path | None, layout: Layout) -> None:
@@ -63,7 +81,7 @@ def _json_lines(source: DataFile | None, rows: Iterable[Reworded], layout: Layou
         for changes in layout.changes(row, found):
             if line and not changes:
                 yield line
-            elif line and row.key is not None and row.key not in changes:
-                yield f"{line.rstrip()[:-1]}, {json_line(changes)[1:]}"
+            elif line and row.key is not None and changes.keys().isdisjoint(row.fields):
+                yield with_keys(line.rstrip(), changes)
             else:
                 yield json_line({**row.fields, **changes})

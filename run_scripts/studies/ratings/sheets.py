@@ -1,12 +1,14 @@
 """Rating sheets as CSV or Excel files: writing blank ones, and reading them as spreadsheets save them."""
 
 import csv
-import io
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 from zipfile import BadZipFile
 
+from processors.datafiles.formats.delimited_writer import table_line
+from processors.datafiles.formats.dialects import named_table
+from processors.datafiles.origins import Origin
 from run_scripts.studies.ratings.rubrics import Rubric
 from run_scripts.studies.ratings.study import Item
 
@@ -61,10 +63,10 @@ def _write_workbook(path: Path, header: list[str], rows: list[list[str]], rubric
     book.save(path)
 
 
-def read_sheet(path: Path, ids: Container[str], rubric: Rubric) -> Ratings:
+def read_sheet(path: Path, ids: Container[str], rubric: Rubric, encoding: str = "utf-8") -> Ratings:
     """Rows and columns may be reordered or added, and a title may stand above them. Blank answers are left out."""
     ratings: Ratings = {}
-    for number, row in _rows(path, ("id", *rubric.questions)):
+    for number, row in _rows(path, ("id", *rubric.questions), encoding):
         place, name = f"{path}, row {number}", row.pop("id").lower()
         filled = {question: cell for question, cell in row.items() if cell}
         if name not in ids:
@@ -88,36 +90,22 @@ def _plain(answer: str) -> str:
     return re.sub(r"(?<=\d)[.,]0*$", "", answer.lower().lstrip("'"))
 
 
-def _rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(path: Path, columns: Sequence[str], encoding: str) -> Iterator[tuple[int, dict[str, str]]]:
     """The cells of `columns`, in each row below the first that names them all."""
-    for table in _workbook_tables(path) if path.suffix.lower() == ".xlsx" else _text_tables(path):
-        for start, row in enumerate(table, 1):
-            names = [re.sub(r"[\s_-]+", "_", cell.strip().lower()) for cell in row]
-            if not set(columns) <= set(names):
-                continue
-            if twice := [column for column in columns if names.count(column) > 1]:
-                raise ValueError(f"{path}: two columns are named {twice[0]}. Give each rater a file of their own.")
-            for number, cells in enumerate(table[start:], start + 1):
-                named = dict(zip(names, cells, strict=False))
-                yield number, {column: named.get(column, "").strip() for column in columns}
-            return
-    raise ValueError(f"{path}: no row names the columns {', '.join(columns)}. Save the sheet as CSV or .xlsx.")
+    # Ids and answers are ASCII, so a spreadsheet's one-byte encoding spoils only texts, which aren't read.
+    is_workbook = path.suffix.lower() == ".xlsx"
+    pages = _workbook_pages(path) if is_workbook else [list(Origin(path, encoding, errors="replace").lines())]
+    if not (table := next(filter(None, (named_table(lines, columns) for lines in pages)), None)):
+        raise ValueError(f"{path}: no row names the columns {', '.join(columns)}. Save the sheet as CSV or .xlsx.")
+    header, records = table
+    if twice := [column for column in columns if header.cells.count(column) > 1]:
+        raise ValueError(f"{path}: two columns are named {twice[0]}. Give each rater a file of their own.")
+    for number, record in enumerate(records, header.number + 1):
+        named = dict(zip(header.cells, record.cells, strict=False))
+        yield number, {column: named.get(column, "").strip() for column in columns}
 
 
-def _text_tables(path: Path) -> Iterator[list[list[str]]]:
-    """The file split at each delimiter that spreadsheets use. Only the right one gives a header."""
-    from charset_normalizer import from_bytes
-
-    # Ids and answers are ASCII, so any one-byte encoding will do for a file that isn't Unicode.
-    text = from_bytes(path.read_bytes(), threshold=1.0, cp_isolation=["utf_8", "utf_16", "latin_1"]).best()
-    for delimiter in ",;\t|":
-        try:
-            yield list(csv.reader(io.StringIO(str(text), newline=""), delimiter=delimiter, skipinitialspace=True))
-        except csv.Error:
-            continue
-
-
-def _workbook_tables(path: Path) -> Iterator[list[list[str]]]:
+def _workbook_pages(path: Path) -> Iterator[list[str]]:
     from openpyxl import load_workbook
 
     try:
@@ -125,4 +113,4 @@ def _workbook_tables(path: Path) -> Iterator[list[list[str]]]:
     except (BadZipFile, KeyError) as error:
         raise ValueError(f"{path} is not an Excel workbook.") from error
     for sheet in book.worksheets:
-        yield [["" if cell is None else str(cell) for cell in row] for row in sheet.iter_rows(values_only=True)]
+        yield [table_line(row, ",") for row in sheet.iter_rows(values_only=True)]

@@ -127,3 +127,21 @@ def test_what_cannot_be_a_table_is_a_clear_error(tmp_path):
     assert "not a whole Parquet file" in paraphrase("--input", save(tmp_path / "cut.parquet", b"PAR1")).error
     pq.write_table(pa.table({"text": [1]}), tmp_path / "numbers.parquet")
     assert "holds int64, not text" in paraphrase("--input", tmp_path / "numbers.parquet").error
+
+
+@pytest.mark.parametrize("value", ["1700000000.123456789012", "1e999", '{"a": 1, "a": 2}'])
+def test_a_value_that_a_typed_column_would_change_is_refused(value):
+    row = f'{{"text": "a", "x": {value}}}'.encode()
+    assert "Write .jsonl" in paraphrase("--output-format", "parquet", stdin=row).error
+
+
+def test_two_columns_of_one_name_are_refused(tmp_path):
+    pq.write_table(pa.table([["a"], ["b"], ["A dog"]], ["tag", "tag", "text"]), tmp_path / "a.parquet")
+    assert "two columns are named 'tag'" in paraphrase("--input", tmp_path / "a.parquet").error
+
+
+def test_a_blank_cell_has_no_spans(tmp_path):
+    file = save(tmp_path / "in.csv", 'text,spans\nA dog,"[{""start"": 2, ""end"": 5, ""p"": 0.50}]"\nA cat,\n\n')
+    assert paraphrase("--input", file, "--output", tmp_path / "out.parquet.gz", "--provenance").status == 0
+    spans = paraphrase("--input", tmp_path / "out.parquet.gz", "--output-format", "jsonl").rows
+    assert [row["spans"] and row["spans"][0]["end"] for row in spans[:4]] == [5, 11, None, None]

@@ -1,11 +1,13 @@
 import csv
 import io
+import json
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from processors.datafiles import ReadOptions, open_data
+from processors.datafiles.cells import list_or_text
 from tests.file_runs import FakePipeline, paraphrase, reworded, save
 
 TEXTS = ["A dog runs, fast", "A cat sits"]
@@ -88,7 +90,7 @@ def test_malformed_rows_pass_through_and_their_cells_are_not_taken_for_paraphras
 @pytest.mark.parametrize(
     ("name", "content", "cause", "flags"),
     [
-        ("a.csv", "id,alt\n1,A dog\n", "['id', 'alt']: give --column", ["--column", "ALT"]),
+        ("a.csv", "id,blurb\n1,A dog\n", "['id', 'blurb']: give --column", ["--column", "BLURB"]),
         ("a.csv", "title,caption\nPets,A dog\n", "'title' and 'caption' could each", ["--column", "2"]),
         ("a.csv", "1,A dog\n", "--no-header", ["--no-header"]),
         ("a.tsv", "a.jpg\tA dog\tA cat\n", "position, from 1 to 3", ["--column", "2"]),
@@ -145,7 +147,7 @@ def test_no_cell_made_from_another_format_is_a_formula(kind):
     output = paraphrase("--output-format", kind, stdin=row).output
     assert list(csv.reader(io.StringIO(output), delimiter="," if kind == "csv" else "\t")) == [
         ["caption", "'@note", "number", "as_text", "list", "paraphrase_1"],
-        ["'=1+1", "'\t-x", "-1.5e-09", "-7", '["=1"]', ""],
+        ["'=1+1", "'\t-x", "-1.5e-9", "-7", '["=1"]', ""],
     ]
 
 
@@ -167,3 +169,62 @@ def test_any_well_formed_table_keeps_its_cells(rows, delimiter, quoting):
     written = list(csv.reader(io.StringIO(output, newline=""), delimiter=delimiter))
     assert [row[:3] for row in written] == table
     assert [row[3] for row in written[1:]] == [reworded(t) if any(map(str.isalpha, t)) else "" for _, t, _ in rows]
+
+
+def test_a_cell_that_reads_like_a_column_name_is_no_header():
+    table = "kind,{}\nphoto,A dog is running.\ntext,Stop sign\nphoto,A man rides.\n"
+    flags = ["--format", "csv", "--output-format", "jsonl"]
+    rows = paraphrase(*flags, stdin=table.format("description").encode()).rows
+    assert [row["kind"] for row in rows] == ["photo", "text", "photo"]
+    assert "['kind', 'blurb']" in paraphrase(*flags, stdin=table.format("blurb").encode()).error
+
+
+@pytest.mark.parametrize(
+    "second", ["id,caption,source\n2,A cat,web", "caption,id\nA cat,2", "\nid,caption,x\n2,A cat,y"]
+)
+def test_a_second_table_is_refused_with_its_line(second):
+    error = paraphrase("--format", "csv", stdin=f"id,caption\n1,A dog\n{second}\n".encode()).error
+    assert f"line {3 + second.startswith(chr(10))} is another header" in error
+
+
+def test_a_repeated_header_or_column_loses_nothing():
+    header = "tag,tag,tag_2,caption\n"
+    run = paraphrase("--format", "csv", "--output-format", "jsonl", stdin=f"{header}a,b,c,A dog\n{header}".encode())
+    assert list(run.rows[0].items())[:3] == [("tag", "a"), ("tag_2_2", "b"), ("tag_2", "c")]
+    assert not run.rows[1]["paraphrases"][0]["changed"]
+
+
+def test_a_title_that_another_format_has_no_place_for_is_told_of():
+    run = paraphrase("--format", "csv", "--output-format", "jsonl", stdin=b"My pets\n\nid,text\n1,A dog\n")
+    assert "what is above line 3 is left out" in run.messages
+
+
+HEADINGS = ["id", "kind", "blurb", "caption", "text", "title", "prompt"]
+WORDS = st.sampled_from([*HEADINGS, "7", "007", "1.10", "Stop sign", "A dog runs."])
+
+
+@settings(max_examples=300)
+@given(st.data(), st.integers(2, 4), st.sampled_from(",;\t"))
+def test_a_table_with_cells_that_look_like_headers_is_whole_or_refused(data, width, delimiter):
+    header = data.draw(st.lists(st.sampled_from(HEADINGS), min_size=width, max_size=width))
+    rows = data.draw(st.lists(st.lists(WORDS, min_size=width, max_size=width), min_size=1, max_size=5))
+    table = "".join(f"{delimiter.join(row)}\n" for row in [header, *rows])
+    run = paraphrase("--format", "csv", "--output-format", "jsonl", stdin=table.encode())
+    if run.status:
+        assert run.error and not run.data
+    else:
+        assert [list(row.values())[:-1] for row in run.rows] == rows
+
+
+@given(st.lists(st.text(), min_size=1, max_size=3))
+def test_a_list_is_read_alike_from_json_python_and_numpy(items):
+    for cell in (json.dumps(items), repr(items), f"[{' '.join(map(repr, items))}]"):
+        assert list_or_text(cell) == items
+
+
+@pytest.mark.parametrize("name", ["prompt", "sentence", "Description", "alt", "instruction"])
+def test_a_rarer_column_name_counts_only_where_there_is_no_usual_one(name, tmp_path):
+    assert texts(save(tmp_path / "a.csv", f"id,{name}\n1,A dog\n")) == ["A dog"]
+    assert texts(save(tmp_path / "b.csv", f"{name},title\nA dog,A cat\n")) == ["A cat"]
+    file = save(tmp_path / "c.jsonl", f'{{"{name}": "A dog"}}\n{{"{name}": "A dog", "text": "A cat"}}')
+    assert [row.texts for row in open_data(file).rows()] == [[], ["A cat"]]

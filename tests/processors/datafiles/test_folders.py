@@ -66,3 +66,39 @@ def test_a_mistake_is_named_and_harms_nothing(flags, cause, tmp_path, monkeypatc
     before = contents(folder_of(tmp_path / "in", {"a.csv": "text\na\n", "a.txt": "a\n", "sub/b.csv": "text\na\n"}))
     assert cause in paraphrase(*flags).error
     assert contents(tmp_path / "in") == before and not (tmp_path / "out").exists()
+
+
+def test_a_caption_file_in_another_encoding_is_a_bad_row(tmp_path):
+    odd = {"b.txt": "A café.".encode("cp1252"), "c.caption": "A dog".encode("utf-16")}
+    files = {"a.png": b"", "b.png": b"", "c.png": b"", "a.caption": b"A dog\n"} | odd
+    run = paraphrase("--input", folder_of(tmp_path / "in", files), "--output", tmp_path / "out")
+    assert contents(tmp_path / "out") == files | {"a.caption": b"See A hound\n"}
+    assert all(told in run.messages for told in (*odd, "2 bad rows"))
+    assert "b.txt" in paraphrase("--input", tmp_path / "in", "--output", tmp_path / "strict", "--strict").error
+
+
+@pytest.mark.parametrize(
+    ("flags", "prompts", "copies"),
+    [
+        ([], "See A hound\n? !\n", 1),
+        (["-n", 2], "See A hound\nBehold A hound\n? !\n", 2),
+        (["--layout", "rows"], "A dog\nSee A hound\n? !\n", 2),
+    ],
+)
+def test_files_that_go_line_for_line_still_do(flags, prompts, copies, tmp_path):
+    files = {"prompts.txt": "A dog\n? !\n", "videos.txt": "v/a dog.mp4\nv/b.mp4\n", "ids.txt": "7\n8\n"}
+    for source, output in ((folder_of(tmp_path / "in", files), "one"), (tmp_path / "in/*.txt", "two")):
+        assert paraphrase("--input", source, "--output", tmp_path / output, *flags).status == 0
+        assert contents(tmp_path / output) == {
+            "prompts.txt": prompts.encode(),
+            "videos.txt": b"v/a dog.mp4\n" * copies + b"v/b.mp4\n",
+            "ids.txt": b"7\n" * copies + b"8\n",
+        }
+    save(tmp_path / "in/negatives.txt", "A cat\nA cow\n")
+    run = paraphrase("--input", tmp_path / "in", "--output", tmp_path / "three", *flags)
+    assert "no line can be added" in run.error if flags else run.status == 0
+
+
+def test_no_output_replaces_a_file_of_the_model(tmp_path):
+    config = save(tmp_path / "model/config.json", "{}")
+    assert "overwrite" in paraphrase("A dog", "--model", config.parent, "--output", config).error

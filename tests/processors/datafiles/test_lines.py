@@ -1,10 +1,14 @@
+import bz2
+import gzip
 import io
 import json
+import lzma
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from processors.datafiles.compression import zstd
 from processors.datafiles.rows import MAX_CAPTION_CHARACTERS, MAX_CAPTIONS
 from tests.file_runs import FakePipeline, paraphrase, reworded, save
 
@@ -94,7 +98,7 @@ def test_a_column_is_never_overwritten():
 
 
 def test_no_text_in_any_row_is_an_error_that_lists_the_keys():
-    assert "['id', 'alt']" in paraphrase(stdin=lines({"id": 1, "alt": "a"})).error
+    assert "['id', 'blurb']" in paraphrase(stdin=lines({"id": 1, "blurb": "a"})).error
 
 
 @pytest.mark.parametrize("name", ["in.json", "misnamed.jsonl"])
@@ -137,3 +141,71 @@ VALUES = st.recursive(
 def test_every_row_comes_out_whole_and_in_order(rows, block_size):
     written = paraphrase("--block-size", block_size, stdin=lines(*rows)).rows
     assert [{key: value for key, value in row.items() if key != "paraphrases"} for row in written] == rows
+
+
+NUMBERS = st.from_regex(r"-?(0|[1-9][0-9]{0,25})(\.[0-9]{1,25})?([eE][+-]?[0-9]{1,3})?", fullmatch=True)
+
+
+def objects_of(values):
+    pairs = st.lists(st.tuples(st.sampled_from(["a", "b", "id"]), values), max_size=4)
+    return pairs.map(lambda found: "{" + ", ".join(f'"{key}": {value}' for key, value in found) + "}")
+
+
+@given(st.recursive(NUMBERS | st.just('"caption"'), objects_of, max_leaves=5), st.sampled_from(["rows", "list"]))
+def test_json_keeps_its_digits_and_its_repeated_keys(value, layout):
+    kept = f'"x": {value}, "x": [{value}]'
+    row = f'{{"caption": "A dog", {kept}}}'
+    for text, copies in ((row, 1), (f"[{row}]", 1), (f'{{"data": [{row}], {kept}}}', 2)):
+        output = paraphrase("--layout", layout, stdin=text.encode()).output
+        assert output.count(kept) == copies + (layout == "rows") and "See A hound" in output
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst"])
+def test_a_file_is_compressed_as_its_name_asks(suffix, tmp_path):
+    module = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}[suffix]
+    packed = module.compress(b"id;text\n1;A dog\n")
+    file, output = save(tmp_path / f"in.csv{suffix}", packed), tmp_path / f"out.csv{suffix}"
+    assert paraphrase("--input", file, "--output", output).status == 0
+    assert module.decompress(output.read_bytes()) == b"id;text;paraphrase_1\n1;A dog;See A hound\n"
+    assert paraphrase("--input", file).data == module.decompress(output.read_bytes())
+    for damaged in (packed[:-6], b"id;text\n1;A dog\n" * 3):
+        assert f"not a whole {suffix} file" in paraphrase("--input", save(file, damaged)).error
+
+
+def test_the_limits_apply_after_unpacking(tmp_path, monkeypatch):
+    file = save(tmp_path / "in.txt.gz", gzip.compress(b"a" * 50_000_001, 1))
+    assert "longer than 50,000,000" in paraphrase("--input", file).error
+    monkeypatch.setattr("processors.datafiles.formats.documents.MAX_DOCUMENT_BYTES", 1000)
+    assert "than 1,000 bytes" in paraphrase("--input", save(tmp_path / "a.json.gz", gzip.compress(b"[" * 1001))).error
+
+
+def test_provenance_gives_each_row_its_source_and_rank():
+    run = paraphrase("--provenance", "-n", 2, stdin=lines({"id": 7, "text": "?"}, {"id": 7, "text": "a"}))
+    marks = [(row["text"], row["source_row"], row["paraphrase_rank"]) for row in run.rows]
+    assert marks == [("?", 1, 0), ("a", 2, 0), ("See a", 2, 1), ("Behold a", 2, 2)]
+    table = paraphrase("--provenance", "--format", "csv", stdin=b"text\n\na\n").output
+    assert table == "text,source_row,paraphrase_rank\n\na,1,0\nSee a,1,1\n"
+    coco = json.loads(paraphrase("--provenance", stdin=lines({"annotations": [{"id": 4, "caption": "a"}]})).output)
+    assert coco["annotations"][1] == {
+        "id": 5,
+        "caption": "See a",
+        "source_id": 4,
+        "source_row": 1,
+        "paraphrase_rank": 1,
+    }
+    assert "already has source_row" in paraphrase("--provenance", stdin=run.data).error
+    assert "--layout rows" in paraphrase("--provenance", "--layout", "list", stdin=run.data).error
+    assert "no place for --provenance" in paraphrase("--provenance", "A dog").error
+
+
+def test_the_summary_ends_with_the_commonest_reasons():
+    class Refusing(FakePipeline):
+        def results(self, item):
+            return [{"generated_text": item, "changed": False, "reason": item}]
+
+    texts = [*map(str, range(30)), *["late"] * 3, None]
+    summary = paraphrase(stdin=lines(*({"text": text} for text in texts)), pipeline=Refusing()).messages.splitlines()[
+        -1
+    ]
+    assert summary.startswith("1 bad row passed through; 3 unchanged, as late; 1 unchanged, as 0")
+    assert summary.endswith("26 unchanged, for other reasons")

@@ -2,7 +2,7 @@ import json
 
 import pandas
 import pytest
-from datasets import Dataset, DatasetDict
+from datasets import ClassLabel, Dataset, DatasetDict, load_dataset
 
 from tests.file_runs import FakePipeline, contents, paraphrase, save
 
@@ -64,3 +64,62 @@ def test_a_held_out_caption_file_is_copied_as_it_is(tmp_path):
 def test_a_pipe_may_open_with_a_block_of_test_rows():
     run = paraphrase("--block-size", 1, stdin="\n".join(map(json.dumps, ROWS)).encode())
     assert [row["paraphrases"][0]["changed"] for row in run.rows] == [False, True, False]
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "datasets", "beside", "shards"])
+def test_a_split_that_is_not_there_is_an_error(kind, tmp_path):
+    flags = ["--input", build(kind, tmp_path / "in"), "--output", tmp_path / "out.jsonl"]
+    assert "no tset split" in paraphrase(*flags, "--splits", "train,tset").error
+
+
+def test_splits_cannot_be_asked_of_an_input_that_has_none(tmp_path):
+    assert "has no splits" in paraphrase("--splits", "train", stdin=b"A dog").error
+    assert "no train split" in paraphrase("--splits", "train", "--input", save(tmp_path / "test.txt", "A dog")).error
+    assert reworded_texts("--splits", "train", "--input", save(tmp_path / "train.txt", "A dog"))[0] == ["dog"]
+
+
+def test_a_column_divides_a_repository_with_one_split(tmp_path):
+    table = Dataset.from_list(ROWS).cast_column("split", ClassLabel(names=["train", "validation", "test"]))
+    table.to_parquet(tmp_path / "in/data/test-00000-of-00001.parquet")
+    assert reworded_texts("--input", tmp_path / "in", "--output", tmp_path / "out")[0] == ["train"]
+
+
+CARD = """---
+configs:
+- config_name: default
+  data_files:
+  - {split: train, path: data/first*}
+  - {split: extra, path: data/second*}
+dataset_info:
+  features:
+  - {name: caption, dtype: string}
+  splits:
+  - {name: train, num_examples: 1, num_bytes: 9}
+  - {name: extra, num_examples: 1, num_bytes: 9}
+---
+# Pets
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--layout", "list"], ["--provenance"]])
+@pytest.mark.parametrize("kind", ["parquet", "csv"])
+def test_an_augmented_repository_follows_its_card_and_loads(kind, flags, tmp_path):
+    save(tmp_path / "in/README.md", CARD)
+    for name in ("first", "second"):
+        table = Dataset.from_dict({"caption": [f"A {name} dog"]})
+        getattr(table, f"to_{kind}")(save(tmp_path / f"in/data/{name}.{kind}", ""))
+    assert reworded_texts("--input", tmp_path / "in", "--output", tmp_path / "out", *flags)[0] == ["first"]
+    loaded = load_dataset(str(tmp_path / "out"), cache_dir=tmp_path / "cache")
+    assert "See A first hound" in str(loaded["train"][:]) and "See" not in str(loaded["extra"][:])
+    assert (tmp_path / "out/README.md").read_text().endswith("---\n# Pets\n")
+
+
+@pytest.mark.parametrize("name", ["metadata.csv", "metadata.jsonl"])
+def test_an_augmented_image_folder_loads(name, photos, tmp_path):
+    for split in ("train", "test"):
+        row = {"file_name": "a.png", "text": f"A {split} dog"}
+        save(tmp_path / "in" / split / "a.png", (photos / "dog.png").read_bytes())
+        save(tmp_path / "in" / split / name, row if "json" in name else "\n".join(map(",".join, (row, row.values()))))
+    assert reworded_texts("--input", tmp_path / "in", "--output", tmp_path / "out", "--splits", "train")[0] == ["train"]
+    loaded = load_dataset("imagefolder", data_dir=str(tmp_path / "out"), cache_dir=tmp_path / "cache")
+    assert "See A train hound" in str(loaded["train"][:]) and loaded["test"]["text"] == ["A test dog"]
