@@ -14,7 +14,7 @@ from processors.datafiles.layouts import LAYOUTS
 from processors.datafiles.rows import Results, SingleFile
 from processors.datafiles.watching import InputWatch
 from processors.datafiles.writing import OUTPUT_FORMATS, WriteOptions, Writer
-from run_scripts.options.command_line import output_path, run_alone
+from run_scripts.options.command_line import check_model_folder, output_path, run_alone
 from run_scripts.options.files import add_block_options, add_file_options, check_outputs, format_name, read_options
 from run_scripts.options.loading import load_pipeline
 from run_scripts.options.paraphrasing import add_pipeline_options, call_options
@@ -51,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, load: Callable[[str, str | None], Any] | None = None) -> None:
     """`load` makes the pipeline from `--model` and `--device`."""
     settings = call_options(options)
+    check_model_folder(options.model)
     with Processes() as processes:
 
         def pipeline() -> Any:
@@ -112,6 +113,8 @@ def _check_place(source: DataFile, output: Path) -> None:
     is_folder = (folder := Path(source.name)).is_dir() and not isinstance(source, Texts | SingleFile)
     if is_folder and output.resolve().is_relative_to(folder.resolve()):
         raise ValueError(f"--output must be outside the input folder, {folder}.")
+    if output.exists() and not output.is_file() and not output.is_dir():
+        raise OSError(f"Cannot write {output}: it is not a regular file.")
 
 
 def _reword(paraphrase: Any, settings: dict[str, Any], inputs: list[Any]) -> list[Results]:

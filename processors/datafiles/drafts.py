@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from processors.datafiles.targets import open_bytes
+
 
 def check_output(path: Path, inputs: Iterable[str | Path | None] = (), is_folder: bool = False) -> None:
     """Called before any long work, which a mistyped path would waste."""
@@ -58,8 +60,8 @@ def whole_output(path: Path, workspace: Path | None = None) -> Iterator[Path]:
 
 
 def write_whole(path: Path, text: str, errors: str = "strict") -> None:
-    with whole_output(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors=errors, newline="")
+    with whole_output(path) as draft, open_bytes(draft) as file:
+        file.write(text.encode(errors=errors))
 
 
 @contextmanager

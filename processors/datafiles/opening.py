@@ -162,7 +162,8 @@ def _open_json(origin: Origin, options: ReadOptions) -> DataFile:
         lists = [key for key in document if any(_has_text(one, options) for one in objects(document, key))]
         if len(lists) == 1:
             return WrappedList(origin, options, document, lists[0])
-        if 2 * sum(_is_entry(value, options) for value in document.values()) > len(document):
+        entries = [value for value in document.values() if _is_entry(value, options)]
+        if 2 * len(entries) > len(document) or (entries and all(isinstance(one, dict) for one in document.values())):
             return Keyed(origin, options, document)
     if is_one_line and isinstance(document, dict):
         return _open_json_lines(origin, options)

@@ -1,6 +1,7 @@
 """Pairs of words or phrases that name the same thing, as a table that a person can read and edit."""
 
 import csv
+import io
 import os
 import re
 from collections import defaultdict
@@ -9,7 +10,7 @@ from dataclasses import astuple, dataclass, fields
 from functools import cache
 from pathlib import Path
 
-from processors.datafiles.drafts import whole_output
+from processors.datafiles.drafts import write_whole
 from processors.datafiles.formats.dialects import named_table
 from processors.datafiles.origins import Origin
 
@@ -103,9 +104,9 @@ class Lexicon:
         )
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        with whole_output(Path(path)) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-            file.write(f"# lexicon format {FORMAT_VERSION}\n")
-            csv.writer(file, delimiter="\t", lineterminator="\n").writerows([COLUMNS, *map(astuple, self.entries)])
+        writer = csv.writer(table := io.StringIO(), delimiter="\t", lineterminator="\n")
+        writer.writerows([COLUMNS, *map(astuple, self.entries)])
+        write_whole(Path(path), f"# lexicon format {FORMAT_VERSION}\n{table.getvalue()}")
 
 
 def _entry(names: list[str], cells: list[str], place: str) -> Entry:

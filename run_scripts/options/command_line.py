@@ -41,6 +41,12 @@ def data_name(text: str) -> str:
     return text
 
 
+def check_model_folder(name: str) -> None:
+    """The same for a model that can only be a folder."""
+    if not (os.path.exists(name) or is_hub_id(name)):
+        raise FileNotFoundError(f"The checkpoint folder {name} does not exist.")
+
+
 def add_device(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
     parser.add_argument("--device", help="such as cpu, cuda or mps (default: an accelerator, if there is one)")
 

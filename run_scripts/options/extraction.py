@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from run_scripts.options.command_line import add_device, data_name
+from run_scripts.options.command_line import add_device, check_model_folder, data_name
 from run_scripts.options.loading import hub_failure
 
 
@@ -64,6 +64,8 @@ def read_splits(options: argparse.Namespace, needed: Sequence[str], optional: Se
 
 
 def load_extractor(model: str, device: str | None) -> Any:
+    check_model_folder(model)
+
     from transformers import pipeline
     from transformers.utils import logging
 

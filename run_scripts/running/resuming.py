@@ -58,13 +58,11 @@ def resumable(
 ) -> Iterator[tuple[Path | None, Journal | None]]:
     """Where to write in place of `output`, and the journal. `settings` gives, by name, all that the results depend on.
 
-    A run to standard output saves nothing.
+    A run to standard output, a pipe or a device saves nothing.
     """
-    if output is None:
-        yield None, None
+    if output is None or (output.exists() and not output.is_file() and not output.is_dir()):
+        yield output, None
         return
-    if output.exists() and not output.is_file() and not output.is_dir():
-        raise OSError(f"Cannot write {output}: it is not a regular file. Give --output - for a pipe.")
     final = output.resolve()
     folder = final.with_name(f".{final.name}.partial")
     drafts, results = folder / "draft", folder / "results.jsonl"

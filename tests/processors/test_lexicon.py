@@ -6,9 +6,10 @@ from processors.lexicon.table import RELATED, Entry, Lexicon, everyday_lexicon
 ENTRIES = [Entry("bike", "bicycle", first_to_second=7, second_to_first=3), Entry("man", "pitcher", RELATED)]
 
 
-def test_a_written_lexicon_reads_back_whole(tmp_path):
-    Lexicon(ENTRIES).write(tmp_path / "words.tsv")
-    assert Lexicon.read(tmp_path / "words.tsv").entries == ENTRIES
+@pytest.mark.parametrize("name", ["words.tsv", "words.tsv.gz"])
+def test_a_written_lexicon_reads_back_whole(name, tmp_path):
+    Lexicon(ENTRIES).write(tmp_path / name)
+    assert Lexicon.read(tmp_path / name).entries == ENTRIES
 
 
 def test_only_equivalents_swap_and_never_through_a_third_word():

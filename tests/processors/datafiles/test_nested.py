@@ -93,3 +93,8 @@ def test_rows_under_ids_gain_rows_only_in_another_format():
     assert "--layout rows doesn't apply" in paraphrase("--layout", "rows", stdin=document).error
     rows = paraphrase("--layout", "rows", "--output-format", "jsonl", stdin=document).rows
     assert rows == [{"key": "a.jpg", "caption": "a"}, {"key": "a.jpg", "caption": "See a"}]
+
+
+def test_an_entry_with_no_caption_is_one_bad_row():
+    run = paraphrase("--layout", "list", stdin=b'{"a": {}, "b": {"caption": "A dog"}}')
+    assert json.loads(run.output) == {"a": {}, "b": {"caption": ["A dog", "See A hound"]}} and "1 bad" in run.messages
