@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from run_scripts.options.command_line import positive, run_alone
+from run_scripts.options.command_line import check_recipe, positive, run_alone
 from run_scripts.options.extraction import add_annotated_data, add_recipe_changes, read_splits
 
 
@@ -37,6 +37,7 @@ def recipe_for_this_machine(name: str, changes: Sequence[str]) -> Any:
 
 
 def run(options: argparse.Namespace) -> None:
+    check_recipe(options.recipe, "modeling_vgp")
     from accelerate import PartialState
 
     from modeling_vgp.training.run import run_recipe

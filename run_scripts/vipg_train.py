@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from run_scripts.options.command_line import positive
+from run_scripts.options.command_line import check_recipe, positive
 from run_scripts.options.training_data import add_data_options, add_sources, left_out_sentences, read_data
 
 
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    check_recipe(options.recipe, "modeling_vipg")
     from transformers.utils import logging
 
     from modeling_vipg import DEFAULT_CHECKPOINT

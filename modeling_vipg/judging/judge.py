@@ -32,7 +32,8 @@ class Judge:
     @torch.inference_mode()
     def scores(self, sources: Sequence[str], rewrites: Sequence[str]) -> list[float]:
         """Rounded, since the last digits of a sum depend on the batch and the threads."""
-        rows, scores = judge_inputs(self.tokenizer, sources, rewrites) if sources else [], {}
+        rows = judge_inputs(self.tokenizer, sources, rewrites) if sources else []
+        scores: dict[int, float] = {}
         for batch in like_lengths(rows, BATCH_SIZE):
             ids = torch.tensor([rows[number] for number in batch], device=self.model.device)
             chances = self.model(ids).logits.softmax(dim=-1)[:, self.model.config.label2id[OK]]

@@ -113,7 +113,7 @@ class RuleMethod(Method):
                 if limit:
                     limit.share_out(text)
             path.reword([sentence for text in texts for sentence in text.sentences if not sentence.reason])
-            return [results(text, options.num_return_sequences, limit and limit.allows) for text in texts]
+            return [results(text, options.num_return_sequences, limit.allows if limit else None) for text in texts]
 
         return reword
 

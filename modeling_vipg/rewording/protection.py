@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from modeling_vipg.rewording.sentences import Anchor
 from processors.conservation.alignment import Alignment, Swaps, align
-from processors.conservation.fixed_phrases import SMALL_WORDS, fixed_phrases, names_in
+from processors.conservation.fixed_phrases import SMALL_WORDS, fixed_phrases, is_english_word, names_in
 from processors.conservation.grammar import read_grammar
 from processors.conservation.mining import same_slots
 from processors.conservation.tokens import Token, tokenise
@@ -98,7 +99,7 @@ class Protected:
         return (body if self._case_tells else body.lower()).replace("’", "'")
 
     def align(self, written: str, mend: bool = False) -> Aligned:
-        """With `mend`, a word that was replaced without leave is first put back."""
+        """With `mend`, a word that was replaced without leave is first put back, and "a" and "an" are made to fit."""
         shown = written.strip()
         if not (self.shown.endswith(".") and shown.endswith(self.shown.rpartition(" ")[2])):
             shown = _STOP.sub("", shown)
@@ -115,7 +116,13 @@ class Protected:
             words = self.tokens[old[0]], alignment.output[new[0]]
             if words[0].form == words[1].form and not any(word.text in SMALL_WORDS for word in words):
                 pairs.append((old, new))
-        return [(new, self.shown[self.tokens[old[0]].start : self.tokens[old[-1]].end]) for old, new in pairs]
+        changes = [(new, self.shown[self.tokens[old[0]].start : self.tokens[old[-1]].end]) for old, new in pairs]
+        typed = set(pairwise(token.text for token in self.tokens))
+        for at, (article, word) in enumerate(pairwise(token.text for token in alignment.output), 1):
+            is_misfit = article in ("a", "an") and article != indefinite_article(word) and (article, word) not in typed
+            if is_misfit and word.isalpha() and is_english_word(word):
+                changes.append((range(at, at + 1), word))
+        return changes
 
     def _copies(self, alignment: Alignment) -> list[range] | None:
         texts, copies = [token.text for token in alignment.output], []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoTokenizer, BartModel
@@ -67,5 +68,5 @@ def _from_bart(
     config = ViPGConfig(**{"learned_positions": bart.config.max_position_embeddings - 1} | settings | fixed)
     model = ViPGForParaphrase(config)
     model.load_state_dict(bart_weights(bart, token_ids, layers, config.learned_positions))
-    parts = {"lexicon": Path(DEFAULT_CHECKPOINT) / LEXICON_FILE} | recipe["processor"]
+    parts: dict[str, Any] = {"lexicon": Path(DEFAULT_CHECKPOINT) / LEXICON_FILE} | recipe["processor"]
     return model, ViPGProcessor(tokenizer, tagger, object_scope="text", **parts)

@@ -39,7 +39,7 @@ def tokenise(text: str) -> list[Token]:
     >>> [token.text for token in tokenise("A 3.5 m T-shirt isn't Al's.")]
     ['a', '3.5', 'm', 't', 'shirt', 'is', "n't", 'al', "'s", '.']
     """
-    return [Token(word := match[0].lower(), *match.span(), *_read(word)) for match in _TOKEN.finditer(text)]
+    return [Token(match[0].lower(), *match.span(), *_read(match[0].lower())) for match in _TOKEN.finditer(text)]
 
 
 @lru_cache(maxsize=20_000)

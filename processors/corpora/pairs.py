@@ -16,11 +16,13 @@ from datasets import Dataset
 
 from processors.corpora.caption_data import read_caption_data, read_training_table
 from processors.corpora.caption_tables import CAPTION_COLUMNS, all_captions, captions_in, check_length, find_column
-from processors.text.files import parse_json_row, read_lines
+from processors.datafiles.fields.exact_json import parse_object
+from processors.datafiles.origins import Origin
 from processors.text.words import comparison_key, sentence_spans
 
 OK, MEANING, GRAMMAR = LABELS = ("ok", "meaning", "grammar")
 REWRITE_COLUMNS = ("paraphrase", "paraphrases", "rewrite", "rewrites")
+_STORED_KEYS = {"kind", "source", "hash", "rewrites", "labels"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def index_sources(names: Iterable[str | Path]) -> dict[str, str]:
 def _texts(path: Path) -> list[str]:
     files = sorted(path.iterdir()) if path.is_dir() else [path]
     if files and all(file.suffix.lower() == ".txt" for file in files):
-        return [line for file in files for line in read_lines(file)]
+        return [line.strip() for file in files for line in Origin(file).lines()]
     return [caption for split in read_caption_data(path).values() for caption in all_captions(split)]
 
 
@@ -69,8 +71,16 @@ def read_pairs(data: str | Path, sources: Mapping[str, str], column: str | None 
 def stored_files(path: Path, keys: Collection[str] = ("rewrites", "labels")) -> list[Path]:
     """The files of stored rows that `path` is or holds. Other data has none."""
     files = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path] if path.suffix.lower() == ".jsonl" else []
-    firsts = {file: next(_rows(file), ("", {}))[1] for file in files if file.is_file()}
-    return [file for file, row in firsts.items() if row.keys() & keys and row.keys() & {"source", "hash"}]
+    return [
+        file for file in files if file.is_file() and (found := _first_keys(file)) & {*keys} and found <= _STORED_KEYS
+    ]
+
+
+def _first_keys(file: Path) -> set[str]:
+    try:
+        return set(next(_rows(file), ("", {}))[1])
+    except ValueError:  # The reader of tables names the cause.
+        return set()
 
 
 def read_stored_pairs(files: Sequence[Path], sources: Mapping[str, str]) -> list[Pair]:
@@ -97,9 +107,13 @@ def read_stored_pairs(files: Sequence[Path], sources: Mapping[str, str]) -> list
 
 
 def _rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    for number, line in enumerate(read_lines(file), 1):
+    for number, line in enumerate(Origin(file).lines(), 1):
         if line.strip():
-            yield (place := f"{file}, line {number}"), parse_json_row(line, place)
+            try:
+                row = parse_object(line)
+            except ValueError as error:
+                raise ValueError(f"{file}, line {number}: {error}") from error
+            yield f"{file}, line {number}", row
 
 
 def has_rewrites(table: Dataset) -> bool:

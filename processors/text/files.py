@@ -1,9 +1,7 @@
 """UTF-8 text files, with errors that name the file."""
 
-import json
 import re
 from pathlib import Path
-from typing import Any
 
 
 def _decode(data: bytes, name: str | Path) -> str:
@@ -25,15 +23,3 @@ def read_lines(path: str | Path) -> list[str]:
     """Every line, blank ones included. Unlike `splitlines`, only a line break ends one."""
     lines = re.split(r"\r\n?|\n", read_text(path))
     return lines if lines[-1] else lines[:-1]
-
-
-def parse_json_row(line: str, place: str) -> dict[str, Any]:
-    try:
-        row = json.loads(line)
-    except json.JSONDecodeError as error:
-        raise ValueError(f"{place}: not valid JSON ({error.msg}).") from error
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{place}: the JSON is nested too deeply, or has a number of thousands of digits.") from error
-    if not isinstance(row, dict):
-        raise ValueError(f"{place}: not a JSON object.")
-    return row

@@ -47,6 +47,14 @@ def check_model_folder(name: str) -> None:
         raise FileNotFoundError(f"The checkpoint folder {name} does not exist.")
 
 
+def check_recipe(name: str, package: str) -> None:
+    """Refuses a recipe that is neither a file nor shipped, before the package's slow imports."""
+    folder = Path(__file__).parents[2] / package / "recipes"
+    shipped = sorted(file.relative_to(folder).with_suffix("").as_posix() for file in folder.rglob("*.toml"))
+    if name not in shipped and not os.path.isfile(name):
+        raise FileNotFoundError(f"There is no recipe {name}. Give a TOML file, or one of {', '.join(shipped)}.")
+
+
 def add_device(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:
     parser.add_argument("--device", help="such as cpu, cuda or mps (default: an accelerator, if there is one)")
 

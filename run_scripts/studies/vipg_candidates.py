@@ -11,7 +11,7 @@ from run_scripts.running.compared_outputs import read_sources
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--sources", type=Path, required=True, metavar="FILE", help="one sentence a line")
-    parser.add_argument("-n", type=positive, default=3, help="the most candidates for each (default: 3)")
+    parser.add_argument("-n", type=positive, default=5, help="the most candidates for each (default: 5)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--model", default="default", help="default, or the folder or Hub id of a model like it")
     add_device(parser)
