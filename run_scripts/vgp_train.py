@@ -2,9 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from run_scripts.options.command_line import check_recipe, positive, run_alone
 from run_scripts.options.extraction import add_annotated_data, add_recipe_changes, read_splits
@@ -25,26 +23,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--strict", action="store_true", help="stop at an unreadable photo, rather than do without it")
 
 
-def recipe_for_this_machine(name: str, changes: Sequence[str]) -> Any:
-    import torch
-
-    from modeling_vgp.training.recipe import load_recipe
-
-    recipe = load_recipe(name, changes)
-    # Unless told that they are on CPUs, launched processes each train alone.
-    recipe["training"].setdefault("use_cpu", not torch.accelerator.is_available())
-    return recipe
-
-
 def run(options: argparse.Namespace) -> None:
     check_recipe(options.recipe, "modeling_vgp")
     from accelerate import PartialState
 
+    from modeling_vgp.training.recipe import load_recipe
     from modeling_vgp.training.run import run_recipe
 
     flags = {"max_steps": options.max_steps, "seed": options.seed}
     changes = [f"training.{name}={value}" for name, value in flags.items() if value is not None]
-    recipe = recipe_for_this_machine(options.recipe, options.set + changes)
+    recipe = load_recipe(options.recipe, options.set + changes)
     train, validation = read_splits(options, ["train"], ["validation"])
     data = {"train": train} | ({} if validation is None else {"validation": validation})
     run_recipe(recipe, data, options.output, options.vectors, strict=options.strict)

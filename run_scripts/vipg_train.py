@@ -7,7 +7,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from run_scripts.options.command_line import check_recipe, positive
+from run_scripts.options.command_line import check_recipe, positive, run_alone
 from run_scripts.options.training_data import add_data_options, add_sources, left_out_sentences, read_data
 
 
@@ -72,3 +72,7 @@ def _training_captions(options: argparse.Namespace, recipe: dict[str, Any]) -> l
     if "train" not in (data := read_data(options)):
         raise ValueError(f"The data has no train split, only {list(data)}.")
     return all_captions(select_captions(data["train"], one_each=recipe["data"]["captions"] == "one"))
+
+
+if __name__ == "__main__":
+    sys.exit(run_alone("vipg train", __doc__, add_arguments, run))

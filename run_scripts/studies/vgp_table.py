@@ -15,7 +15,6 @@ from processors.results.store import ResultStore
 from run_scripts.commands.vgp_evaluate import METRICS, SUBSETS
 from run_scripts.options.extraction import add_annotated_data, add_recipe_changes, load_extractor, read_splits
 from run_scripts.running.score_tables import markdown_table, score_cell
-from run_scripts.vgp_train import recipe_for_this_machine
 
 FEATURES = {"wea": "WEA", "fv": "FV", "fv_cca": "FV+CCA"}
 METHODS = {"cosine": "{}", "snn": "SNN ({})", "snn-image": "SNN+image ({})", "ensemble": "Ensemble ({})"}
@@ -75,6 +74,7 @@ def train_rows(
 ) -> Iterator[tuple[str, str, Path]]:
     """Each row's name, the digest of all that its model is made from, and the model's folder."""
     from modeling_vgp import DEFAULT_CHECKPOINT, VGPProcessor
+    from modeling_vgp.training.recipe import load_recipe
     from modeling_vgp.training.run import join_ensemble, run_recipe
 
     usual_backbone = VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT).image_backbone
@@ -84,7 +84,7 @@ def train_rows(
         for method, title in METHODS.items():
             # A row builds on those above it, so its key takes in theirs.
             if method != "ensemble":
-                recipe = recipe_for_this_machine(method, [*changes, f"processor.phrase_features={features}"])
+                recipe = load_recipe(method, [*changes, f"processor.phrase_features={features}"])
                 settings = {**recipe, "training": {**recipe["training"], "use_cpu": None}}
                 key = digest([key, settings, _backbone_digest(recipe, usual_backbone)])
             folder = folders[method] = _own_folder(output / f"{method}-{features}", key, store)
