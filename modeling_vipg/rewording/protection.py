@@ -1,6 +1,7 @@
 """Shows a writer a sentence without what it could damage, and puts that back into what it writes."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -66,8 +67,12 @@ class Protected:
         if not shown.isascii() or piece.shown != piece.typed.replace("’", "'") or STAND_IN in piece.shown:
             is_quotation = piece.shown[0] == '"' and piece.typed[-1] in _CLOSING_QUOTES and len(piece.typed) > 2
             if piece.typed not in self._hidden:
-                is_one_word = piece.shown.isascii() and piece.shown.isalpha() and piece.shown != STAND_IN
-                name = piece.shown if is_one_word else next(unused, f"Item{len(self._hidden)}")
+                bare = "".join(c for c in unicodedata.normalize("NFD", piece.shown) if not unicodedata.combining(c))
+                name = (
+                    bare
+                    if bare.isascii() and bare.isalpha() and bare != STAND_IN
+                    else next(unused, f"Item{len(self._hidden)}")
+                )
                 self._hidden[piece.typed] = f'"{name}"' if is_quotation else name
             shown, (start, end) = self._hidden[piece.typed], (piece.start, piece.end)
             origins = [(start, start + 1), (start + 1, end - 1), (end - 1, end)] if is_quotation else [(start, end)]

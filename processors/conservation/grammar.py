@@ -16,12 +16,15 @@ _FINITE = ("VB", "VBZ", "VBP", "VBD")
 class Grammar:
     """All are places of tokens. `steps` are runs of verbs that one subject does in turn: "walks, turns and sits".
 
-    `is_request` holds for an order, a question, or another text that starts with its verb.
+    `is_request` holds for an order, a question, or another text that starts with its verb. `is_phrase` holds for a noun
+    phrase that isn't typed as a sentence, and `picks_out` if it also refers to one thing, as "the taller horse" does.
     """
 
     verbs: frozenset[int] = frozenset()
     steps: Sequence[Sequence[int]] = ()
     is_request: bool = False
+    is_phrase: bool = False
+    picks_out: bool = False
 
 
 def read_grammar(sentence: ParsedSentence, tokens: Sequence[range]) -> Grammar:
@@ -34,10 +37,14 @@ def read_grammar(sentence: ParsedSentence, tokens: Sequence[range]) -> Grammar:
             else:
                 runs.append([word])
     steps = [[word for word in run if word.lemma not in _ACCOMPANYING] for run in runs if not _lasts(sentence, run[0])]
+    first = sentence[0]
+    is_verbless = not any(word.is_verb and word.dep != "amod" for word in sentence)
     return Grammar(
         frozenset(tokens[word.at][-1] for word in sentence if word.is_verb),
         [[tokens[word.at][-1] for word in run] for run in steps if len(run) > 1],
         sentence.stop == "?" or sentence[0].tag in _FINITE or _is_an_order(sentence, sentence[0]),
+        is_verbless and (first.text == "the" or not (sentence.stop or first.piece.typed[0].isupper())),
+        first.text == "the" or first.tag not in ("DT", "CD"),
     )
 
 

@@ -1,7 +1,7 @@
 """What a rewrite may never do, whatever the judge thinks. None of these needs to understand the whole sentence."""
 
 from collections.abc import Callable, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from processors.conservation.alignment import DETERMINERS, Alignment, Match
 from processors.conservation.grammar import Grammar
@@ -15,6 +15,7 @@ _GENDERS = {
     for gender, pronouns in (("male", "he him his"), ("female", "she her"))
     for pronoun in pronouns.split()
 }
+_BE = ("is", "are", "was", "were")
 _OPENERS = closed_class("articles") | {"there"}
 
 
@@ -27,8 +28,7 @@ def hard_fault(alignment: Alignment, grammar: Grammar, conserve: bool = True) ->
         return "a plural"
     if not _keeps_order(alignment, grammar):
         return "the order of events"
-    texts = [token.text for token in alignment.output]
-    if grammar.is_request and texts[0] in _OPENERS and "," not in texts:
+    if not _keeps_its_kind([token.text for token in alignment.output], grammar):
         return "the kind of sentence"
     loose = [*(alignment.source[at] for at in alignment.lost), *(alignment.output[at] for at in alignment.gained)]
     # Steps that are taken in turn say "then" already.
@@ -64,14 +64,20 @@ def _keeps_pinned(alignment: Alignment, is_kind: Callable[[Token], bool], must_s
         )
         if (moved := alignment.places(before)) and after and not moved & set(after):
             return False
+        # Parted from its noun, a colour is easily taken for another thing's. "A man in red" has no noun to keep.
+        if source[at].text in _COLOURS and moved and not after and _word_before(source, at) not in ("in", "wearing"):
+            return False
     return True
+
+
+def _word_before(tokens: Sequence[Token], colour: int) -> str:
+    return next((token.text for token in reversed(tokens[:colour]) if token.text not in (*_COLOURS, "and", ",")), "")
 
 
 def _thing_after(tokens: Sequence[Token], start: int, word: int) -> list[int]:
     """The next run of content words, past any list of colours. A colour after "is" has its thing before it."""
     texts, is_colour = [*(token.text for token in tokens), ""], tokens[word].text in _COLOURS
-    before = next((text for text in reversed(texts[:word]) if text not in (*_COLOURS, "and", ",")), "")
-    if is_colour and before in ("is", "are", "was", "were"):
+    if is_colour and _word_before(tokens, word) in _BE:
         return []
     run: list[int] = []
     for at in range(start, len(tokens)):
@@ -140,6 +146,14 @@ def _keeps_order(alignment: Alignment, grammar: Grammar) -> bool:
 
 def _is_time(token: Token) -> bool:
     return token.text in _EARLIER_FIRST or token.text in _LATER_FIRST
+
+
+def _keeps_its_kind(texts: list[str], grammar: Grammar) -> bool:
+    if grammar.is_request:
+        return texts[0] not in _OPENERS or "," in texts
+    before_be = {before for before, text in pairwise(["", *texts]) if text in _BE}
+    allowed = set() if grammar.picks_out else {"that", "who", "which"}
+    return not grammar.is_phrase or before_be <= allowed
 
 
 def _guesses_a_gender(alignment: Alignment) -> bool:

@@ -76,6 +76,9 @@ def table(text):
     cats on a wall | on a wall, 3 cats | a number
     two cups and three plates | three cups and two plates | a number
     a white rug and a black chair | a black rug and a white chair | a colour
+    a man holds a red kite | a man holds a kite that is red | a colour
+    the taller horse | the horse that is taller | the kind of sentence
+    a cup on a shelf | there is a cup on a shelf | the kind of sentence
     a red kite in a tree | in a tree, a kite | a colour
     a kite in a tree | in a tree, a green kite | a colour
     a boy without a hat holds a cup | a boy with a hat is holding a cup | a negation
@@ -108,7 +111,7 @@ def test_a_changed_fact_is_named_whoever_wrote_it(fault, source, rewrite, expect
     a longer coat | a coat that is long
     a cat sleeps on a mat | a cat is sleeping on his mat
     a dog barks and a man shouts | a dog barks and then a man shouts
-    a cat and a cat | there is a cat
+    a cat and a cat | a cat
     """),
 )
 def test_our_writer_may_lose_or_gain_a_content_word_only_by_a_known_swap(fault, source, rewrite):
@@ -119,9 +122,9 @@ def test_our_writer_may_lose_or_gain_a_content_word_only_by_a_known_swap(fault, 
     ("source", "rewrite"),
     table("""
     two kids ride big bikes | 2 children are riding large bicycles
-    two men next to a wooden table | beside a table made of wood are a pair of guys
+    Two men next to a wooden table. | beside a table made of wood are a pair of guys
     two plates and two forks | two forks and two plates
-    a black and white dog runs | a dog that is white and black is running
+    a black and white dog runs | a white and black dog is running
     a vase of flowers on a shelf | a flower vase on top of a shelf
     a man sits down and then waves | after sitting down, a man waves
     a man sits down and then waves | a man sits down before waving
@@ -140,7 +143,7 @@ def test_safe_moves_and_known_swaps_pass(fault, source, rewrite):
     ("source", "shown", "written", "expected"),
     table("""
     A man holds a “Go, go” flag! | A man holds a "Alpha" flag | A guy is holding a "Alpha" flag. | A guy is holding a “Go, go” flag!
-    A man eats crème at {place}. | A man eats Alpha at Delta | At Delta, A man eats Alpha. | At {place}, a man eats crème.
+    A man eats crème at {place}. | A man eats creme at Alpha | At Alpha, A man eats creme. | At {place}, a man eats crème.
     A **red** kite flies 🐶 | A red kite flies | A red kite is flying | A **red** kite is flying 🐶
     TWO MEN SIT IN A PARK. | two men sit in a park | in a park, two men sit | IN A PARK, TWO MEN SIT.
     a man sits in a park . | a man sits in a park | In a park, a man sits. | in a park , a man sits .
@@ -165,7 +168,7 @@ def test_a_writer_sees_no_frame_or_markup_and_cannot_change_what_is_fixed(run, s
 @pytest.mark.parametrize(
     ("source", "written", "keep"),
     [
-        ("a woman in a little black dress", "a woman in a little dress that is black", None),
+        ("a woman in a little black dress", "a woman in a black little dress", None),
         ("a man eats crème in a park", "in a park, a man eats", None),
         ("A man sits in New Delhi.", "In Delhi New, a man sits.", None),
         ("a man on a red bike", "a man on a bike that is red", "RED  bike"),
