@@ -1,4 +1,4 @@
-"""The settings of a VGP model. docs/vgp-model.md says what each one means."""
+"""The settings of a VGP model. docs/reference/checkpoints.md says what each one means."""
 
 from typing import Any
 

@@ -42,7 +42,7 @@ class Extraction:
 
 
 class GroundedParaphrasePipeline(Pipeline):
-    """Groups the phrases of an image's captions by the thing that they name. See docs/vgp.md."""
+    """Groups the phrases of an image's captions by the thing that they name. See docs/reference/pipelines.md."""
 
     _load_processor = True
     _load_tokenizer = False

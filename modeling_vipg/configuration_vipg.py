@@ -1,4 +1,4 @@
-"""The settings of a ViPG model. docs/model.md says what each one means in the paper's terms."""
+"""The settings of a ViPG model. docs/reference/checkpoints.md says what each one means in the paper's terms."""
 
 from typing import Any
 

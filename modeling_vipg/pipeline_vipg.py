@@ -19,7 +19,7 @@ BATCHES_PER_BLOCK = 16
 
 
 class ParaphrasePipeline(Pipeline):
-    """Rewords descriptions. See docs/usage.md for the options and the results."""
+    """Rewords descriptions. See docs/reference/pipelines.md for the options and the results."""
 
     _load_processor = True
     _load_tokenizer = False

@@ -1,4 +1,4 @@
-"""The protocol of Table 1, which docs/vgp-results.md sets out, and the tuning of thresholds under it."""
+"""The protocol of Table 1, which docs/results/extraction.md sets out, and the tuning of thresholds under it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

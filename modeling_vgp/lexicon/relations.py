@@ -1,4 +1,4 @@
-"""Decides whether two nouns that name the same things mean the same. docs/lexicon.md gives the reasons."""
+"""Decides whether two nouns that name the same things mean the same. docs/reference/lexicons.md gives the reasons."""
 
 import re
 from dataclasses import dataclass

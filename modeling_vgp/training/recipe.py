@@ -1,4 +1,4 @@
-"""The sections of a VGP recipe, which docs/vgp-training.md describes."""
+"""The sections of a VGP recipe, which docs/reference/vgp-training.md describes."""
 
 from collections.abc import Iterable
 from dataclasses import fields

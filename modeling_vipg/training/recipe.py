@@ -1,4 +1,4 @@
-"""A recipe is a TOML file of settings. docs/training.md lists its sections."""
+"""A recipe is a TOML file of settings. docs/reference/training.md lists its sections."""
 
 from collections.abc import Iterable
 from dataclasses import fields

@@ -38,7 +38,11 @@ def read_grammar(sentence: ParsedSentence, tokens: Sequence[range]) -> Grammar:
                 runs.append([word])
     steps = [[word for word in run if word.lemma not in _ACCOMPANYING] for run in runs if not _lasts(sentence, run[0])]
     first = sentence[0]
-    is_verbless = not any(word.is_verb and word.dep != "amod" for word in sentence)
+    # The tagger often takes a verb for a plural noun, as in "a dog runs".
+    is_verbless = not any(
+        (word.is_verb and word.dep != "amod") or (sentence[word.at - 1].tag == "NN" and verb_lemma(word.text, "VBZ"))
+        for word in sentence
+    )
     return Grammar(
         frozenset(tokens[word.at][-1] for word in sentence if word.is_verb),
         [[tokens[word.at][-1] for word in run] for run in steps if len(run) > 1],

@@ -1,4 +1,4 @@
-"""Reads caption data sets a row at a time, in the formats that docs/files.md lists, and writes them back augmented.
+"""Reads caption data sets a row at a time, in the formats of docs/reference/files.md, and writes them back augmented.
 
     data = open_data("captions.csv", ReadOptions(column="alt"))   # a file, a folder, a glob, or "-" for a pipe
     for row in data.rows():                                       # every row, in order; may be called again

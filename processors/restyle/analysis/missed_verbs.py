@@ -1,6 +1,7 @@
 """Mends the tagger's commonest fault in captions: a verb taken for a noun, as in "a girl with red hair smiles"."""
 
 from processors.text.inflection import verb_lemma
+from processors.text.link_words import closed_class
 from processors.text.ngram_counts import Usage
 from processors.text.parsed_sentence import ParsedSentence, Word
 from processors.text.style_words import ANIMATE, PEOPLE, WORN
@@ -9,6 +10,7 @@ RESTORED = "restored"
 # Either a noun or a second verb, as in "opens a door and waves".
 DOUBTFUL = "doubtful"
 _ENDS_SUBJECT = PEOPLE | WORN | {"hair", "beard"}
+_COLOURS = closed_class("colours")
 _SINGULAR, _PLURAL = ("man", "woman", "boy", "girl", "dog"), ("people", "men", "women", "children", "dogs")
 _BEFORE_NOUNS = ("a", "the", "some", "of", "with", "two", "her", "his")
 
@@ -45,7 +47,11 @@ def restore_verbs(sentence: ParsedSentence, usage: Usage) -> None:
         ):
             is_joined = verb and verb.tag == tag and verb.lemma != "be" and before.text == "and"
             is_second = is_joined and tag == "VBZ" and _is_second_verb(sentence, word, usage)
-            if is_second or (not verb and before.is_noun and _is_first_verb(sentence, word, usage, tag)):
+            is_first = not verb and (
+                _follows_worn_colour(sentence, word, usage)
+                or (before.is_noun and _is_first_verb(sentence, word, usage, tag))
+            )
+            if is_second or is_first:
                 word.tag, word.dep, word.lemma = tag, RESTORED, lemma
                 before.dep = "nsubj" if before.dep in ("compound", "nmod", "amod") else before.dep
             elif is_joined and word.dep != "compound" and _as_verb(word, usage) >= 0.05 * _as_noun(word, usage):
@@ -81,6 +87,15 @@ def _is_second_verb(sentence: ParsedSentence, word: Word, usage: Usage) -> bool:
     has_object = after.tag in ("DT", "PRP$") or is_phrasal or (after.tag == "NN" and usage(word.text, after.text) < 20)
     is_likelier = sentence[word.at - 2].tag == "VBZ" or _as_verb(word, usage) > 3 * _as_noun(word, usage)
     return has_object or (is_likelier and _as_verb(word, usage) >= 5)
+
+
+def _follows_worn_colour(sentence: ParsedSentence, word: Word, usage: Usage) -> bool:
+    """ "A woman in black sits", where the colour stands for the clothes. "In black boots" has its noun."""
+    start = word.at - 1
+    while sentence[start].text in (*_COLOURS, "and"):
+        start -= 1
+    is_worn = sentence[word.at - 1].text in _COLOURS and sentence[start].text in ("in", "wearing")
+    return is_worn and not word.is_a(WORN) and _as_verb(word, usage) >= 2
 
 
 def _is_first_verb(sentence: ParsedSentence, word: Word, usage: Usage, tag: str) -> bool:
