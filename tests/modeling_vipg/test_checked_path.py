@@ -17,7 +17,8 @@ from processors.text.terms import Terms
 
 PAIRS = (
     "kid/child big/large little/small man/guy bike/bicycle under/beneath say/read photo/picture wood/wooden "
-    "next_to/beside then/before then/after on/on_top_of pants/trousers pink/rose two/couple tv/television"
+    "next_to/beside then/before then/after on/on_top_of pants/trousers pink/rose two/couple tv/television "
+    "stairs/staircase"
 )
 SWAPS = Swaps(Lexicon(Entry(*pair.replace("_", " ").split("/")) for pair in PAIRS.split()))
 
@@ -95,6 +96,8 @@ def table(text):
     a man jumps and falls | a man jumps while falling | the order of events
     lift the cup and wipe the table | wipe the table and lift the cup | the order of events
     open the door of the shed | the door of the shed is open | the kind of sentence
+    Which dog is on the sofa? | The dog which is on the sofa | the kind of sentence
+    a cup between a plate and a fork on a tray | a plate and a fork between a cup on a tray | a spatial relation
     """),
 )
 def test_a_changed_fact_is_named_whoever_wrote_it(fault, source, rewrite, expected):
@@ -133,6 +136,10 @@ def test_our_writer_may_lose_or_gain_a_content_word_only_by_a_known_swap(fault, 
     a boy on a skate board | a boy who is on a skateboard
     a room with no chairs | a room without chairs
     a man in grey pants | a man wearing gray trousers
+    a man in red waves at a bus | at a bus waves a man who is in red
+    a cup between a plate and a fork | a cup between a fork and a plate
+    follow the truck that is turning | the truck that is turning, follow it
+    a man climbs the stairs | a man is climbing the staircase
     """),
 )
 def test_safe_moves_and_known_swaps_pass(fault, source, rewrite):
@@ -241,6 +248,12 @@ def test_the_judge_scores_and_what_it_distrusts_is_never_returned(run):
     [result] = run(SOURCE, Scripted(FAR, NEAR), judge=Judge({FAR: 0.3, NEAR: 0.97}), num_return_sequences=2)
     assert (result["generated_text"], result["score"]) == (NEAR, 0.97)
     assert "judge" in run(SOURCE, FAR, judge=Judge({FAR: 0.3}))[0]["reason"]
+
+
+@pytest.mark.parametrize(("score", "changed"), [(0.75, True), (0.65, False)])
+def test_where_nothing_is_trusted_only_a_likely_candidate_is_returned(run, score, changed):
+    [result] = run(SOURCE, Scripted(NEAR, FAR), judge=Judge({NEAR: score, FAR: 0.1}), num_return_sequences=2)
+    assert result["generated_text"] == (NEAR if changed else SOURCE)
 
 
 def test_a_later_writer_gets_only_the_sentences_with_no_trusted_candidate(run):
