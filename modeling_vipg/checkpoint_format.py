@@ -8,5 +8,5 @@ FORMAT_VERSION = 2
 PAPER_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "paper")
 FAITHFUL_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "faithful")
 JUDGE_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "judge")
-DEFAULT_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "faithful")
+DEFAULT_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "default")
 SHIPPED_CHECKPOINTS = {"default": DEFAULT_CHECKPOINT, "faithful": FAITHFUL_CHECKPOINT, "paper": PAPER_CHECKPOINT}

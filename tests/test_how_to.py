@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import socket
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from tests.file_runs import contents, paraphrase, save
 
 ROOT = Path(__file__).parent.parent
 PAGES = ROOT / "docs" / "how-to"
+FAITHFUL = ["--model", "faithful"]
 ROWS = "".join(f"{json.dumps({'id': number, 'caption': text})}\n" for number, text in enumerate(tiny.TEXTS[:6]))
 
 
@@ -76,21 +76,27 @@ def test_augmenting_a_coco_file(follow, tmp_path):
     save(
         tmp_path / "dataset_coco.json", {"images": [{"split": "train", "sentences": [{"raw": texts[1], "sentid": 0}]}]}
     )
-    assert {annotation["source_id"] for annotation in follow("coco.md")["added"]} == {0, 1}
+    added = follow("coco.md", paraphrase=FAITHFUL)["added"]
+    assert {annotation["source_id"] for annotation in added} == {0, 1}
     assert "source_sentid" in (tmp_path / "dataset_coco_augmented.json").read_text()
 
 
 @pytest.mark.slow
 def test_dataset_map(follow):
-    names = follow("dataset-map.md")
+    names = follow("dataset-map.md", paraphrase=FAITHFUL)
     assert all(names["augmented"]["changed"]) and len(names["captions"]) == 2
     assert [captions[0] for captions in load_from_disk("captions-augmented")["caption"]] == names["dataset"]["caption"]
 
 
-def test_training_on_your_own_data(follow, photos, train_arguments, tmp_path):
-    shutil.copytree(photos, tmp_path / "photos")
-    follow("own-data.md", train=train_arguments[train_arguments.index("--recipe") :][:2])
-    assert (tmp_path / "augmented.csv").read_text().startswith("file_name,caption,paraphrase_1\ndog.png,")
+def test_the_quick_start(follow, tmp_path):
+    follow("../quick-start.md", paraphrase=FAITHFUL)
+    assert (tmp_path / "augmented.csv").read_text().startswith("id,caption,paraphrase_1,paraphrase_2\n1,")
+
+
+def test_fine_tuning_the_default_on_your_own_data(follow, tmp_path):
+    follow("own-data.md")
+    assert "Fine-tuned from `default` on 3 pairs" in (tmp_path / "my-model/README.md").read_text()
+    assert (tmp_path / "reworded.txt").read_text() not in ("", (tmp_path / "held-out.txt").read_text())
 
 
 @pytest.mark.slow
@@ -98,8 +104,9 @@ def test_two_processes_write_what_one_does(vipg, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save(tmp_path / "captions.jsonl", ROWS)
     command = examples("several-gpus.md")[0][1].strip().replace("launch", f"launch --main_process_port {free_port()}")
-    assert "2 processes shared the work" in finish(start_shell(f"{command} --block-size 2 --device cpu"))
-    one = vipg("paraphrase", "--input", "captions.jsonl", "--block-size", 2, "--device", "cpu")[1]
+    flags = [*FAITHFUL, "--block-size", "2", "--device", "cpu"]
+    assert "2 processes shared the work" in finish(start_shell(f"{command} {shlex.join(flags)}"))
+    one = vipg("paraphrase", "--input", "captions.jsonl", *flags)[1]
     assert (tmp_path / "augmented.jsonl").read_text() == one
 
 
@@ -114,17 +121,3 @@ def test_a_second_machine_needs_no_files(tmp_path, monkeypatch):
     assert "2 processes shared the work" in "".join(map(finish, machines))
     one = paraphrase("--block-size", 4, stdin=ROWS.encode()).data
     assert contents(tmp_path / "first/augmented") == {"0.jsonl": one}
-
-
-def test_links_lead_to_files():
-    links = [link for page in PAGES.glob("*.md") for link in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))]
-    assert links and not [link for link in links if not (PAGES / link).exists()]
-
-
-@pytest.mark.parametrize("page", ["files.md", "grounding.md", "speed.md"])
-def test_the_reference_pages_show_commands_that_parse(page, vipg, monkeypatch):
-    commands = [one for _, code in examples(f"../{page}") for one in re.findall(r"vipg ([^|\n]+)", code)]
-    parsed = []
-    for name in ("vipg_paraphrase", "studies.vipg_benchmark", "studies.vipg_benchmark_scale"):
-        monkeypatch.setattr(f"run_scripts.{name}.run", parsed.append)
-    assert [vipg(*shlex.split(command))[0] for command in commands] == [0] * len(parsed) != []

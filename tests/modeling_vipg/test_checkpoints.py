@@ -9,7 +9,15 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoProcessor, pipeline
 
-from modeling_vipg import DEFAULT_CHECKPOINT, PAPER_CHECKPOINT, ViPGConfig, ViPGForParaphrase, ViPGProcessor
+from modeling_vipg import (
+    DEFAULT_CHECKPOINT,
+    FAITHFUL_CHECKPOINT,
+    PAPER_CHECKPOINT,
+    ViPGConfig,
+    ViPGForParaphrase,
+    ViPGProcessor,
+)
+from processors.checkpoints import save_as_int8
 from tests import tiny
 
 
@@ -29,17 +37,29 @@ def test_the_auto_classes_open_the_default_checkpoint():
         assert isinstance(auto_class.from_pretrained(DEFAULT_CHECKPOINT), ViPGForParaphrase)
 
 
-@pytest.mark.parametrize("checkpoint", [PAPER_CHECKPOINT, DEFAULT_CHECKPOINT], ids=["paper", "default"])
-def test_a_shipped_checkpoint_is_float16_on_disk_and_float32_in_memory(checkpoint):
+@pytest.mark.parametrize("checkpoint", [PAPER_CHECKPOINT, FAITHFUL_CHECKPOINT], ids=["paper", "faithful"])
+def test_a_checkpoint_of_format_1_is_float16_on_disk_and_float32_in_memory(checkpoint):
     stored = load_file(Path(checkpoint) / "model.safetensors")
     assert {weights.dtype for weights in stored.values()} == {torch.float16}
-    assert ViPGForParaphrase.from_pretrained(checkpoint).dtype == torch.float32
+    model = ViPGForParaphrase.from_pretrained(checkpoint)
+    assert (model.dtype, model.config.format_version) == (torch.float32, 1)
 
 
-@pytest.mark.parametrize("checkpoint", [PAPER_CHECKPOINT, DEFAULT_CHECKPOINT], ids=["paper", "default"])
-def test_a_shipped_checkpoint_is_small_and_holds_no_pickle(checkpoint):
-    files = [file for file in Path(checkpoint).rglob("*") if file.is_file()]
-    assert sum(file.stat().st_size for file in files) < 22e6
+def test_int8_weights_load_close_to_what_was_saved_and_never_without_their_scales(make_model, tmp_path):
+    save_as_int8(model := make_model(), tmp_path / "int8")
+    assert load_file(tmp_path / "int8/model.safetensors")["encoder.embed_tokens.weight"].dtype == torch.int8
+    ViPGForParaphrase.from_pretrained(tmp_path / "int8").save_pretrained(tmp_path / "again")
+    again = ViPGForParaphrase.from_pretrained(tmp_path / "again")
+    torch.testing.assert_close(again.state_dict(), model.state_dict(), atol=0.005, rtol=0)
+    (tmp_path / "int8/scales.safetensors").unlink()
+    with pytest.raises(OSError, match=r"corrupt: scales\.safetensors"):
+        ViPGForParaphrase.from_pretrained(tmp_path / "int8")
+
+
+def test_the_shipped_checkpoints_are_small_and_hold_no_pickle():
+    files = [file for file in Path(DEFAULT_CHECKPOINT).parent.rglob("*") if file.is_file()]
+    sizes = [file.stat().st_size for file in files]
+    assert max(sizes) < 95e6 and sum(sizes) < 180e6
     assert not {file.suffix for file in files} & {".pt", ".pth", ".pkl"}
     for data in (file.read_bytes() for file in files):
         assert not data.startswith(b"PK")  # torch.save writes a zip

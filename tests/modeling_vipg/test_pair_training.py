@@ -15,7 +15,7 @@ from transformers import (
     pipeline,
 )
 
-from modeling_vipg import FAITHFUL_CHECKPOINT, ViPGForParaphrase, ViPGProcessor
+from modeling_vipg import DEFAULT_CHECKPOINT, FAITHFUL_CHECKPOINT, ViPGForParaphrase, ViPGProcessor
 from modeling_vipg.judging.judge import Judge
 from modeling_vipg.rewording.options import DecodingOptions
 from modeling_vipg.rewording.writers import engines
@@ -124,7 +124,8 @@ def test_with_no_recipe_the_default_is_fine_tuned_into_a_usable_paraphraser(vipg
     assert status == 0, messages
     tuned = pipeline("paraphrase", model=tmp_path / "model", device="cpu")
     assert tuned("Two men are fixing a bike in a garage.")[0]["changed"]
-    assert tuned.result_writers == {"learned": 1} and tuned.model.output_bias.any()
+    assert tuned.result_writers == {"learned": 1}
+    assert not torch.equal(tuned.model.output_bias, ViPGForParaphrase.from_pretrained(DEFAULT_CHECKPOINT).output_bias)
 
 
 def test_a_judge_learns_from_labels_and_from_broken_pairs(vipg, tmp_path):

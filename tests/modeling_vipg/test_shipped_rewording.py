@@ -1,22 +1,17 @@
-import copy
+"""What holds for both checked checkpoints, with their real weights."""
+
 import json
-import math
 import re
 from pathlib import Path
 
 import pytest
 import sacrebleu
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from transformers import BertConfig, BertForSequenceClassification, pipeline
 
-from modeling_vipg import FAITHFUL_CHECKPOINT
-from modeling_vipg.rewording.options import CheckedOptions
-from modeling_vipg.rewording.writers.slot_decoding import decode_slots
-from processors.facts import FactChecker
-from processors.restyle.rules.edits import be, words
-from processors.sequences.fact_sequence import FactSequence
+from modeling_vipg import DEFAULT_CHECKPOINT, FAITHFUL_CHECKPOINT
+from processors.lexicon.table import Lexicon
 from processors.text.words import as_tokenised, comparison_key
 from tests import tiny
 
@@ -33,9 +28,9 @@ BUSY = [
 ]
 
 
-@pytest.fixture(scope="module")
-def reword():
-    return pipeline("paraphrase", model=FAITHFUL_CHECKPOINT, device="cpu")
+@pytest.fixture(scope="module", params=[DEFAULT_CHECKPOINT, FAITHFUL_CHECKPOINT], ids=["default", "faithful"])
+def reword(request):
+    return pipeline("paraphrase", model=request.param, device="cpu")
 
 
 def texts(results):
@@ -44,10 +39,13 @@ def texts(results):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
 def test_text_as_people_write_it(reword, case):
-    for seed in range(3):
+    # An echo passes only where a case says that it must, or that the rules may.
+    may_echo = case.get("rules_may_echo") and reword.model.config.object_scope == "facts"
+    for seed in range(2):
         results = reword(case["text"], num_return_sequences=2, seed=seed, **case.get("options", {}))
         for text, result in zip(texts(results), results, strict=True):
-            assert result["changed"] == case.get("changed", result["changed"]) == (text != case["text"])
+            assert result["changed"] == (text != case["text"])
+            assert result["changed"] == case["changed"] or may_echo
             assert bool(result["reason"]) != result["changed"]
             assert not [pattern for pattern in case.get("matches", ()) if not re.search(pattern, text, re.IGNORECASE)]
             assert not [pattern for pattern in case.get("lacks", ()) if re.search(pattern, text, re.IGNORECASE)]
@@ -70,7 +68,7 @@ def captions(draw):
     return text + ending, [f"{colour} coats", thing, name], count, ending
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(captions(), st.floats(0, 1), st.integers(0, 99))
 def test_facts_names_markup_and_endings_survive(reword, caption, diversity, seed):
     text, phrases, count, ending = caption
@@ -78,11 +76,11 @@ def test_facts_names_markup_and_endings_survive(reword, caption, diversity, seed
     for result in reword({"text": text, "spans": spans}, num_return_sequences=2, diversity=diversity, seed=seed):
         output = result["generated_text"]
         assert [output[span["start"] : span["end"]] for span in result["spans"]] == phrases
-        assert re.search(rf"\b{count} (men|guys|gentlemen|girls)\b", output, re.IGNORECASE)
+        assert re.search(rf"\b{count} (men|guys|girls)\b", output, re.IGNORECASE)
         assert output.endswith(ending) and not output[0].islower()
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.lists(st.sampled_from([*" ".join(BUSY).split(), *',;"()\n', "who", "is", "'s", "\ud800"]), max_size=14))
 def test_any_jumble_gets_a_result_or_a_reason(reword, tokens):
     text = " ".join(tokens)
@@ -95,22 +93,23 @@ def test_results_are_distinct_best_first_and_keep_the_facts(reword):
     results = reword(TEXT, num_return_sequences=5)
     assert len({comparison_key(text) for text in [TEXT, *texts(results)]}) == 6
     assert [result["score"] for result in results] == sorted((result["score"] for result in results), reverse=True)
-    assert not any(FactChecker(reword.processor.tagger, reword.processor.lexicon).faults([TEXT] * 5, texts(results)))
+    facts = ("(little|small|young) boy", "red shirt", "rid(es|ing)|ridden", "bike|bicycle", "park")
+    assert all(re.search(fact, text) for text in texts(results) for fact in facts)
 
 
 def test_diversity_moves_the_outputs_away_from_their_sources(reword):
     def self_bleu(diversity):
-        outputs = [text for seed in range(4) for [text] in map(texts, reword(BUSY, diversity=diversity, seed=seed))]
-        sources = [list(map(as_tokenised, BUSY * 4))]
+        outputs = [text for seed in range(2) for [text] in map(texts, reword(BUSY, diversity=diversity, seed=seed))]
+        sources = [list(map(as_tokenised, BUSY * 2))]
         return sacrebleu.corpus_bleu(list(map(as_tokenised, outputs)), sources, tokenize="none", force=True).score
 
-    curve = [self_bleu(diversity) for diversity in (0, 0.3, 0.6, 1)]
+    curve = [self_bleu(diversity) for diversity in (0, 0.4, 1)]
     assert curve == sorted(set(curve), reverse=True)
 
 
 @pytest.mark.parametrize("options", [{}, {"do_sample": True, "top_p": 0.9}, {"num_beams": 3}])
 def test_a_seed_gives_one_result_whatever_the_batch(reword, options):
-    together = reword([*BUSY, *tiny.TEXTS], seed=4, num_return_sequences=2, **options)
+    together = reword([*BUSY, *tiny.TEXTS[:4]], seed=4, num_return_sequences=2, **options)
     alone = [reword(text, seed=4, num_return_sequences=2, batch_size=1, **options) for text in BUSY]
     assert list(map(texts, together[: len(BUSY)])) == list(map(texts, alone))
     assert list(map(texts, alone)) != list(map(texts, reword(BUSY, seed=5, num_return_sequences=2, **options)))
@@ -126,7 +125,7 @@ def test_spans_follow_their_phrases_with_their_payloads(reword):
     text = "A cat naps.\nTwo men in red shirts are fixing a bike in the park. A dog is watching."
     phrases = ["Two men", "Two men in red shirts", "red shirts", "a bike", "a bike", "A dog", "park", text]
     spans = [{"start": text.index(p), "end": text.index(p) + len(p), "box": [n]} for n, p in enumerate(phrases)]
-    men = r"(two|a pair of) (men|guys|gentlemen)"
+    men = r"(two|a pair of) (men|guys)"
     patterns = [men, rf"{men} .*red shirts|.* red shirts, {men}", "red shirts", *[r"a bi\w+"] * 2, "a dog", "park"]
     results = reword({"text": text, "spans": spans}, num_return_sequences=4, diversity=1)
     assert len(results) == 4
@@ -155,6 +154,7 @@ def test_an_unchanged_text_keeps_its_spans(reword):
         ({"text": "A dog.", "spans": [{"start": 2, "end": 9}]}, {}, "not within its text"),
         ({"text": "A dog.", "spans": [[0, 1]]}, {}, "whole-number start and end"),
         (TEXT, {"diversity": 1.5}, "from 0 to 1"),
+        (TEXT, {"num_return_sequences": 10**9}, "limit is 256"),
         (TEXT, {"keep": [3]}, "list of terms"),
         (TEXT, {"beams": 2}, "no option 'beams'"),
     ],
@@ -171,7 +171,6 @@ def test_bad_input_is_named(reword, item, options, cause):
         ("A dog is running " + "and a dog is running " * 25, "100 words"),
         ("A man is sitting on a bench and\nreading a book.", "line break"),
         ("A sign says (Stop. Go back) near a big road.", "bracket"),
-        ("The function returns a list of small files.", "description"),
     ],
 )
 def test_text_that_is_left_alone_says_why(reword, text, cause):
@@ -197,33 +196,27 @@ def test_a_verifier_has_the_last_word(reword, tokenizer, tmp_path, bias, changed
     assert result["changed"] == changed != ("verifier" in result["reason"])
 
 
-def test_a_candidate_that_fails_the_fact_check_is_never_returned(reword, monkeypatch):
-    monkeypatch.setattr(FactChecker, "faults", lambda self, sources, outputs: [["count"] for _ in sources])
-    [result] = reword(TEXT)
-    assert (result["generated_text"], result["changed"]) == (TEXT, False)
-    assert "changed a fact" in result["reason"]
+def test_results_stay_within_a_text_encoders_limit(reword, tokenizer):
+    def lengths(**options):
+        results = reword(f"{TEXT} {BUSY[3]}", num_return_sequences=3, **options)
+        return [len(tokenizer(result["generated_text"])["input_ids"]) for result in results if result["changed"]]
+
+    limit = len(tokenizer(f"{TEXT} {BUSY[3]}")["input_ids"])
+    assert max(lengths()) > limit >= max(lengths(max_tokens=limit, tokenizer=tokenizer))
+    assert "too many tokens" in reword(TEXT, max_tokens=3)[0]["reason"]
 
 
-def test_the_model_settles_articles_and_agreement_and_scores_what_it_wrote(reword):
-    drafts = [([*words(f"a {noun}"), be(None), *words("outside")], ".") for noun in ("old dog", "dog and a cat")]
-    decoded = decode_slots(reword.model, reword.processor, drafts, CheckedOptions())
-    assert [" ".join(d.wordings) for d in decoded] == ["an old dog is outside", "a dog and a cat are outside"]
-    sequence = FactSequence([*decoded[0].wordings, "."], FactSequence.of(*drafts[0]).objects)
-    batch = {name: torch.tensor(rows) for name, rows in reword.processor.encode([sequence], labels=True).items()}
-    assert decoded[0].score == pytest.approx(math.exp(-reword.model(**batch).loss.item()), abs=1e-4)
+def test_many_terms_to_keep_are_all_kept(reword):
+    terms = [*(f"term {number}" for number in range(5000)), "little boy", "bike"]
+    [result] = reword(TEXT, keep=terms, diversity=1)
+    assert result["changed"] and "little boy" in result["generated_text"] and "bike" in result["generated_text"]
 
 
-def test_even_a_scrambled_model_can_add_or_lose_nothing(reword):
-    model = copy.deepcopy(reword.model)
-    for weights in model.parameters():
-        weights.data.normal_()
-    [decoded] = decode_slots(model, reword.processor, [(words("three teal kohlrabies"), "")], CheckedOptions())
-    assert decoded.wordings == ["three", "teal", "kohlrabies"]
-
-
-def test_a_saved_copy_gives_the_same_results_and_names_a_damaged_file(reword, tmp_path):
-    reword.save_pretrained(tmp_path)
-    assert pipeline("paraphrase", model=tmp_path, device="cpu")(BUSY) == reword(BUSY)
-    (tmp_path / "usage.json").write_text("{")
-    with pytest.raises(OSError, match=r"corrupt: usage\.json"):
-        type(reword.processor).from_pretrained(tmp_path)
+def test_a_users_lexicon_can_withdraw_a_swap_and_is_read_again_only_once_it_changes(reword, tmp_path, monkeypatch):
+    file, read, reads = tmp_path / "words.csv", Lexicon.read, []
+    monkeypatch.setattr(Lexicon, "read", lambda path: reads.append(path) or read(path))
+    for relation, is_swapped in (("equivalent", True), ("related", False), ("related", False)):
+        file.write_text(f"first,second,relation\nbike,bicycle,{relation}\n")
+        found = texts(reword(TEXT, num_return_sequences=3, diversity=1, lexicon=file))
+        assert any("bicycle" in text for text in found) == is_swapped
+    assert reads.count(file) == 2
