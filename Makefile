@@ -16,7 +16,7 @@ demo: .venv/.installed
 		"A cyclist works on a bike while a woman watches."
 
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

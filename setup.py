@@ -45,7 +45,18 @@ setup(
         "transformers>=5.27,<6",
     ],
     extras_require={
-        "dev": ["build", "hypothesis", "mypy", "pycocotools", "pytest", "ruff", "setuptools>=69", "webdataset", "wheel"]
+        "dev": [
+            "build",
+            "hypothesis",
+            "mypy",
+            "pycocotools",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "setuptools>=69",
+            "webdataset",
+            "wheel",
+        ]
     },
     entry_points={"console_scripts": ["vipg = run_scripts.vipg:main", "vgp = run_scripts.vgp:main"]},
 )

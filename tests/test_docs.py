@@ -10,6 +10,7 @@ from transformers import ViTConfig, ViTImageProcessorPil, ViTModel
 
 from run_scripts import vgp as vgp_script
 from run_scripts import vipg as vipg_script
+from run_scripts.options import command_line
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("modeling_vipg", "modeling_vgp", "processors", "run_scripts")
@@ -57,6 +58,7 @@ def test_the_python_examples_run(page, photos, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=name)
 def test_the_commands_parse(page, monkeypatch):
     parsed = []
+    monkeypatch.setattr(command_line, "is_pattern", lambda name: True)  # The examples' data needn't exist.
     for script in SCRIPTS.values():
         for module in (script.COMMANDS | script.STUDIES).values():
             monkeypatch.setattr(module, "run", parsed.append)

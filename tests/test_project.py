@@ -149,7 +149,7 @@ def test_help_does_not_import_torch():
 def test_an_installed_wheel_paraphrases_outside_the_checkout(vipg, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "dist", "*.egg-info"))
-    subprocess.run([sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, source], check=True)
+    subprocess.run([sys.executable, "-m", "build", "-w", "--no-isolation", "-o", tmp_path, source], check=True)
     [wheel] = tmp_path.glob("*.whl")
     subprocess.run([sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "-t", site, wheel], check=True)
     shutil.rmtree(source)

@@ -10,7 +10,7 @@ from modeling_vipg.rewording.sentences import Anchor, Sentence
 
 @dataclass(eq=False)
 class Job:
-    """`passed` has the candidates that passed every hard check, and `trusted` those of them that may be returned.
+    """`passed` has the candidates that passed every hard check, and `trusted` those of them that end the search.
 
     The path keeps `missing` and `is_too_close` up to date, and a writer reads them to choose its next attempt.
     """

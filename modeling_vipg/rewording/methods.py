@@ -24,8 +24,8 @@ from modeling_vipg.rewording.scope import cannot_read, out_of_scope
 from modeling_vipg.rewording.sentences import Paraphrase, Rewording, Sentence, read_input, results
 from modeling_vipg.rewording.token_limit import TokenLimit
 from modeling_vipg.rewording.writers.learned import LearnedWriter
-from modeling_vipg.rewording.writers.own_swaps import OwnSwaps
 from modeling_vipg.rewording.writers.rules import RuleWriter
+from modeling_vipg.rewording.writers.swapping import OwnSwaps
 from processors.conservation.alignment import Swaps
 from processors.lexicon.table import Lexicon, everyday_lexicon
 from processors.text.terms import Terms

@@ -1,12 +1,13 @@
 """The one path of every checked result: protect, write, hard checks, judge, rank."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from spacy.language import Language
 
 from modeling_vipg.judging.judge import Judge
+from modeling_vipg.judging.risky_moves import discounted
 from modeling_vipg.judging.verifier import Verifier
 from modeling_vipg.rewording import ranking
 from modeling_vipg.rewording.jobs import Candidate, Job, Writer
@@ -51,10 +52,11 @@ class CheckedPath:
         for writer in self.writers:
             for candidates in writer.propose([job for job in jobs if not job.trusted]):
                 self._trust(self.check(candidates, writer.conserves))
+        likely, bar = defaultdict(list), ranking.trusted_score(self.options.diversity)
+        for each in self._verified([c for job in jobs for c in job.passed if ranking.LEAST_SCORE <= c.score < bar]):
+            likely[each.job].append(each)
         for job in jobs:
-            doubted = [c for c in job.passed if c.score >= ranking.LEAST_SCORE and not job.trusted]
-            last_resort = self._verified(sorted(doubted, key=lambda c: -c.score)[:1])
-            chosen = sorted(self._choose(job) or last_resort, key=lambda candidate: -candidate.score)
+            chosen = sorted(self._choose([*job.trusted, *likely[job]]), key=lambda candidate: -candidate.score)
             for candidate in chosen[: self.options.num_return_sequences]:
                 job.sentence.offer(Rewording(candidate.text, candidate.score, candidate.places))
                 self.authors[candidate.writer] += 1
@@ -91,7 +93,7 @@ class CheckedPath:
             sources = [candidate.judged_against or candidate.job.source.shown for candidate in candidates]
             scores = self.judge.scores(sources, [candidate.rewrite.shown for candidate in candidates])
             for candidate, score in zip(candidates, scores, strict=True):
-                candidate.score = score
+                candidate.score = discounted(score, candidate.rewrite.alignment)
                 candidate.job.passed.append(candidate)
             least = ranking.trusted_score(self.options.diversity)
             candidates = self._sift(candidates, lambda candidate: candidate.score >= least, JUDGE)
@@ -99,7 +101,7 @@ class CheckedPath:
             self.outcomes[PASSED] += 1
             job = candidate.job
             job.trusted.append(candidate)
-            chosen = self._choose(job)
+            chosen = self._choose(job.trusted)
             job.missing = self.options.wanted - len(chosen)
             furthest = min(each.overlap for each in job.trusted)
             job.is_too_close = furthest > ranking.asked_overlap(self.options.diversity) + ranking.TOLERANCE
@@ -116,13 +118,13 @@ class CheckedPath:
                 turn_down(candidate.job, fault, self.outcomes)
         return list(filter(passes, candidates))
 
-    def _choose(self, job: Job) -> list[Candidate]:
-        return ranking.choose(job.trusted, self.options.wanted, self.options.diversity, self.judge is not None)
+    def _choose(self, candidates: list[Candidate]) -> list[Candidate]:
+        return ranking.choose(candidates, self.options.wanted, self.options.diversity, self.judge is not None)
 
 
 def _wording(shown: str) -> str:
-    """Another article alone, or another spacing, is no paraphrase."""
-    return comparison_key(" ".join("a" if word in ("an", "the") else word for word in shown.lower().split()))
+    """A change of articles alone, or of spacing, is no paraphrase."""
+    return comparison_key(" ".join(word for word in shown.lower().split() if word not in ("a", "an", "the")))
 
 
 def _fault(candidate: Candidate, conserve: bool) -> str:

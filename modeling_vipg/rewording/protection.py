@@ -111,7 +111,7 @@ class Protected:
         alignment = align(self.tokens, tokenise(shown), self.swaps)
         if mend and (mended := replace_runs(shown, alignment.output, self._mends(alignment))) != shown:
             shown, alignment = mended, align(self.tokens, tokenise(mended), self.swaps)
-        return Aligned(shown, alignment, self._copies(alignment))
+        return Aligned(shown, alignment, self._copies(alignment, shown))
 
     def _mends(self, alignment: Alignment) -> list[tuple[range, str]]:
         frozen = {at for run in self.frozen for at in run}
@@ -129,7 +129,7 @@ class Protected:
                 changes.append((range(at, at + 1), word))
         return changes
 
-    def _copies(self, alignment: Alignment) -> list[range] | None:
+    def _copies(self, alignment: Alignment, shown: str) -> list[range] | None:
         texts, copies = [token.text for token in alignment.output], []
         taken: set[int] = set()
         for run in self.frozen:
@@ -137,6 +137,9 @@ class Protected:
             starts = [at for at in range(len(texts)) if texts[at : at + len(run)] == wanted and at not in taken]
             found = [range(at, at + len(run)) for at in starts if at + len(run) - 1 not in taken]
             aligned = alignment.places(at for at in run if self.tokens[at].is_content)
+            if not aligned and run.start and self.shown[self.tokens[run.start].start].isupper():
+                # A name that is spelt as a link, as in "vitamin A", is told by its capital.
+                found = [copy for copy in found if copy.start and shown[alignment.output[copy.start].start].isupper()]
             if not (copy := next((copy for copy in found if aligned <= set(copy)), None)):
                 return None
             copies.append(copy)

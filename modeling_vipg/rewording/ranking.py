@@ -1,4 +1,4 @@
-"""Of the candidates that are trusted, takes those nearest to the asked diversity and furthest from each other."""
+"""Takes the candidates that are nearest to the asked diversity, surest, and furthest from each other."""
 
 from collections.abc import Sequence
 
@@ -12,10 +12,10 @@ from processors.text.overlap import text_overlap
 MOST_OVERLAP = 0.8
 # A result this much closer to its source than was asked is worth another round.
 TOLERANCE = 0.08
-# The overlap that a result may give up for the whole of the judge's confidence.
-DOUBT_WEIGHT = 1.5
-# Where nothing is trusted, the best candidate is still returned if the judge gives it this much.
-LEAST_SCORE = 0.7
+# Among likely candidates, faults grow with this power of the judge's doubt.
+DOUBT_POWER = 2 / 3
+# No result scores less.
+LEAST_SCORE = 0.75
 
 
 def asked_overlap(diversity: float) -> float:
@@ -23,8 +23,13 @@ def asked_overlap(diversity: float) -> float:
 
 
 def trusted_score(diversity: float) -> float:
-    """The least probability of `ok`. Beyond the default diversity, some certainty is traded for change."""
-    return float(np.interp(diversity, (0.5, 1), (0.9, 0.8)))
+    """The search goes on until a candidate scores this much."""
+    return float(np.interp(diversity, (0.5, 1), (0.96, 0.85)))
+
+
+def doubt_weight(diversity: float) -> float:
+    """The overlap that the judge's whole confidence is worth. Beyond the default, certainty is traded for change."""
+    return float(np.interp(diversity, (0.5, 0.75, 1), (5, 2, 0.8)))
 
 
 def build(candidate: Candidate) -> tuple[object, ...]:
@@ -42,13 +47,13 @@ def build(candidate: Candidate) -> tuple[object, ...]:
 
 def choose(candidates: Sequence[Candidate], count: int, diversity: float, is_judged: bool) -> list[Candidate]:
     """With no judge, the writer has aimed at the diversity itself, and its own order stands."""
-    asked, chosen = asked_overlap(diversity), list[Candidate]()
+    asked, weight, chosen = asked_overlap(diversity), doubt_weight(diversity), list[Candidate]()
     nearest = dict.fromkeys(candidates, 0.0)
 
     def cost(candidate: Candidate) -> float:
         # Going further than was asked matters less than falling short.
         distance = max(candidate.overlap - asked, (asked - candidate.overlap) / 2)
-        return distance + DOUBT_WEIGHT * (1 - candidate.score) + 2 * nearest[candidate] if is_judged else 0
+        return distance + weight * (1 - candidate.score) ** DOUBT_POWER + 2 * nearest[candidate] if is_judged else 0
 
     while nearest and len(chosen) < count:
         chosen.append(best := min(nearest, key=cost))

@@ -60,9 +60,9 @@ def _in_source_case(source: Protected, word: str, at: int, gap: str) -> str:
         return word.upper()
     if has_no_telling_case(sentence.text):
         return word.title() if gap or not at else word
-    if not at and (
-        first[0].isupper() or (sentence.stop and not first[0].isalpha() and not _TOKENISED.search(sentence.text))
-    ):
+    # Where a number or a mark comes first, a stop or another capital shows that it was typed as a sentence.
+    is_sentence = (sentence.stop or not sentence.text.islower()) and not _TOKENISED.search(sentence.text)
+    if not at and (first[0].isupper() or (is_sentence and not first[0].isalpha())):
         return word[0].upper() + word[1:]
     if word == "i" and not sentence.text.islower():
         return "I"

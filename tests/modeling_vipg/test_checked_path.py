@@ -10,6 +10,7 @@ from modeling_vipg.rewording.jobs import Candidate
 from modeling_vipg.rewording.options import CheckedOptions
 from modeling_vipg.rewording.path import CheckedPath
 from modeling_vipg.rewording.sentences import read_input, results
+from modeling_vipg.rewording.writers.swapping import with_usual_swaps
 from processors.conservation.alignment import Swaps
 from processors.conservation.hard_checks import hard_fault
 from processors.lexicon.table import Entry, Lexicon
@@ -163,6 +164,7 @@ def test_safe_moves_and_known_swaps_pass(fault, source, rewrite):
     a photo of the large intestine | a photo of the large intestine | a picture of the big intestine | a picture of the large intestine
     A sign says little kids play | A sign says little kids play | A sign reads small children play | A sign reads little kids play
     A boy has a 3 ft. pole. | A boy has a 3 ft. pole | A boy with a 3 ft. pole. | A boy with a 3 ft. pole.
+    A man holds a letter A. | A man holds a letter A | A guy holds a letter A. | A guy holds a letter A.
     A man holds an owl. | A man holds an owl | A guy is holding a bird. | A guy is holding an owl.
     """),  # noqa: E501
 )
@@ -202,6 +204,26 @@ def test_a_candidate_that_parts_or_loses_a_protected_term_is_never_returned(run,
 def test_other_text_never_reaches_a_writer(run, text, cause):
     writer = Scripted("a man sits")
     assert cause in run(text, writer)[0]["reason"] and writer.shown == []
+
+
+@pytest.mark.parametrize("written", ["the owl on the fence", "owl on a fence"])
+def test_a_change_of_articles_alone_is_no_paraphrase(run, written):
+    assert not run("an owl on a fence", written)[0]["changed"]
+
+
+@pytest.mark.parametrize(
+    ("source", "written", "expected"),
+    table("""
+    two children talk near a large couch | near a large couch, two children are talking | close to a big sofa, two kids are speaking
+    a bike in a photo | in a picture, a bike | in a picture, a bicycle
+    a man has a talk about the large intestine | a man is having a talk about the large intestine | a man is having a talk about the large intestine
+    a child throws a ball to a kid | a ball is thrown to a kid by a child | a ball is tossed to a kid by a child
+    """),  # noqa: E501
+)
+def test_usual_swaps_fit_the_rewrite_and_leave_other_senses_and_fixed_terms(tagger, source, written, expected):
+    path = CheckedPath(tagger, [], SWAPS, None, None, CheckedOptions(), Counter(), Counter())
+    [job] = path.protect(read_input(source, 0).sentences)
+    assert with_usual_swaps(job.source, job.source.align(written)) == expected
 
 
 def spanned(text, *phrases):
@@ -246,14 +268,29 @@ NEAR, FAR = "a big man sits on a bench that is in a park", "in a park, a large g
 
 def test_the_judge_scores_and_what_it_distrusts_is_never_returned(run):
     [result] = run(SOURCE, Scripted(FAR, NEAR), judge=Judge({FAR: 0.3, NEAR: 0.97}), num_return_sequences=2)
-    assert (result["generated_text"], result["score"]) == (NEAR, 0.97)
+    assert (result["generated_text"], result["score"]) == (NEAR, 0.915)
     assert "judge" in run(SOURCE, FAR, judge=Judge({FAR: 0.3}))[0]["reason"]
 
 
-@pytest.mark.parametrize(("score", "changed"), [(0.75, True), (0.65, False)])
+@pytest.mark.parametrize(("score", "changed"), [(0.95, True), (0.85, False)])
 def test_where_nothing_is_trusted_only_a_likely_candidate_is_returned(run, score, changed):
+    # The judge's score is discounted for the relative clause.
     [result] = run(SOURCE, Scripted(NEAR, FAR), judge=Judge({NEAR: score, FAR: 0.1}), num_return_sequences=2)
     assert result["generated_text"] == (NEAR if changed else SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("source", "plain", "risky"),
+    table("""
+    a big bench in a park | a large bench in a park | a bench that is big in a park
+    a big garden wall | a large garden wall | a big wall of a garden
+    a big cup and a fork | a large cup and a fork | a fork and a big cup
+    a big man sits | a large man sits | a big man is sitting
+    """),
+)
+def test_a_move_that_the_judge_overrates_scores_less(run, source, plain, risky):
+    scores = [run(source, text, judge=Judge({text: 0.98}))[0]["score"] for text in (plain, risky)]
+    assert 0.98 == scores[0] > scores[1] > 0.9
 
 
 def test_a_later_writer_gets_only_the_sentences_with_no_trusted_candidate(run):

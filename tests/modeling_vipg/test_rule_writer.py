@@ -57,7 +57,11 @@ def test_a_saved_copy_gives_the_same_results_and_names_a_damaged_file(reword, tm
 
 @pytest.mark.parametrize(
     "text",
-    ["A woman in black sits on a bench.", "A man dressed in red waits at a door.", "Two men in white walk down a road."],
+    [
+        "A woman in black sits on a bench.",
+        "A man dressed in red waits at a door.",
+        "Two men in white walk down a road.",
+    ],
 )
 def test_a_verb_after_a_worn_colour_gets_no_second_verb(reword, text):
     results = reword(text, num_return_sequences=6, diversity=1)

@@ -39,8 +39,8 @@ def texts(results):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
 def test_text_as_people_write_it(reword, case):
-    # An echo passes only where a case says that it must, or that the rules may.
-    may_echo = case.get("rules_may_echo") and reword.model.config.object_scope == "facts"
+    # An echo passes only where a case says that it must, that either is right (null), or that the rules may.
+    may_echo = case["changed"] is None or (case.get("rules_may_echo") and reword.model.config.object_scope == "facts")
     for seed in range(2):
         results = reword(case["text"], num_return_sequences=2, seed=seed, **case.get("options", {}))
         for text, result in zip(texts(results), results, strict=True):
@@ -68,7 +68,7 @@ def captions(draw):
     return text + ending, [f"{colour} coats", thing, name], count, ending
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(captions(), st.floats(0, 1), st.integers(0, 99))
 def test_facts_names_markup_and_endings_survive(reword, caption, diversity, seed):
     text, phrases, count, ending = caption

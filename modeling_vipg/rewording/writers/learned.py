@@ -3,14 +3,16 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.rewording.jobs import Candidate, Job
 from modeling_vipg.rewording.options import CheckedOptions
+from modeling_vipg.rewording.protection import Aligned
 from modeling_vipg.rewording.ranking import asked_overlap
 from modeling_vipg.rewording.writers.engines import Hypotheses, write_rows
-from modeling_vipg.rewording.writers.own_swaps import OwnSwaps
+from modeling_vipg.rewording.writers.swapping import OwnSwaps, with_usual_swaps
 from processors.sequences.text_sequence import (
     ANY_OPENING,
     CHANGE_TOKENS,
@@ -50,6 +52,8 @@ class LearnedWriter:
             rows = self.processor.encode([attempt.request for attempt in attempts.values()], pad=False)["input_ids"]
             written = write_rows(self.model, rows, replace(options, seed=seed), self.batch_size)
             yield from self._beam_by_beam(attempts, dict(zip(attempts, written, strict=True)))
+            yield [_swapped(job, each.rewrite, each.judged_against) for job in attempts for each in _too_close(job)]
+        yield [_swapped(job, job.source.align(job.source.shown)) for job in jobs if not job.trusted]
 
     def _beam_by_beam(self, attempts: dict[Job, _Attempt], beams: dict[Job, Hypotheses]) -> Iterator[list[Candidate]]:
         """A sentence's next beam is offered until one is trusted, or the judge has turned down two."""
@@ -90,10 +94,20 @@ class LearnedWriter:
             yield _Attempt(TextSequence(source.with_stop(text), *controls), judged_against)
 
 
+def _too_close(job: Job) -> list[Candidate]:
+    return job.trusted if job.is_too_close or job.missing else []
+
+
+def _swapped(job: Job, rewrite: Aligned, judged_against: str = "") -> Candidate:
+    """Far cheaper than another attempt, and it risks no change of build."""
+    swapped = job.source.align(with_usual_swaps(job.source, rewrite), mend=True)
+    return Candidate(job, NAME, swapped, judged_against=judged_against)
+
+
 def _requests(level: int, rng: random.Random, first: str | None = None) -> Iterator[tuple[int, str]]:
-    """Every pair of controls, from the asked level down and then up, with the seed choosing among the openings."""
+    """Pairs of controls: the asked level twice, then the safest, then the rest. The seed chooses the first opening."""
     first = first or rng.choice((ANY_OPENING, ANY_OPENING, SAME_OPENING, NEW_OPENING))
-    openings = [first, *(opening for opening in (SAME_OPENING, NEW_OPENING) if opening != first)]
-    levels = list(dict.fromkeys([level, *range(level - 2, -1, -2), 0, *range(len(CHANGE_TOKENS))]))
-    yield from ((each, opening) for each in levels for opening in openings[:2])
-    yield from ((each, opening) for each in levels for opening in openings[2:])
+    second = NEW_OPENING if first == SAME_OPENING else SAME_OPENING
+    soonest = [(level, first), (level, second), (max(level - 2, 0), SAME_OPENING), (0, SAME_OPENING)]
+    levels = [max(level - 1, 0), *reversed(range(len(CHANGE_TOKENS)))]
+    return iter(dict.fromkeys([*soonest, *product(levels, (NEW_OPENING, SAME_OPENING))]))

@@ -66,7 +66,7 @@ def main_chain(reading: Reading, clause: Clause) -> list[Predicate]:
         if word.dep == DOUBTFUL:
             return []
         before = reading.texts(range(main.verb.at, word.at))
-        if before[-1] in ("and", "or") and word.at not in known and len(before) == 2:
+        if word.at not in known and (before[-2:] == ["and", "then"] or before[1:] in (["and"], ["or"])):
             return []  # "Walk and dine", with the second verb missed.
         is_joined = before[-1] in ("and", "or", "but") or before[-2:-1] in (["and"], ["or"], ["but"])
         is_stray = is_finite(word) and (is_joined or not {"who", "that", "which", "what", "as", "while"} & set(before))
