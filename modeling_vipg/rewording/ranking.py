@@ -15,7 +15,7 @@ TOLERANCE = 0.08
 # Among likely candidates, faults grow with this power of the judge's doubt.
 DOUBT_POWER = 2 / 3
 # No result scores less.
-LEAST_SCORE = 0.75
+LEAST_SCORE = 0.8
 
 
 def asked_overlap(diversity: float) -> float:

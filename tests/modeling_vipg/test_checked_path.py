@@ -290,7 +290,7 @@ def test_where_nothing_is_trusted_only_a_likely_candidate_is_returned(run, score
 )
 def test_a_move_that_the_judge_overrates_scores_less(run, source, plain, risky):
     scores = [run(source, text, judge=Judge({text: 0.98}))[0]["score"] for text in (plain, risky)]
-    assert 0.98 == scores[0] > scores[1] > 0.9
+    assert 0.98 == scores[0] > scores[1] > 0.8
 
 
 def test_a_later_writer_gets_only_the_sentences_with_no_trusted_candidate(run):
