@@ -2,6 +2,20 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
+APP = ["gradio>=6,<7"]
+STUDIES = ["openpyxl>=3.1", "sacremoses>=0.1"]
+TEST = [
+    *STUDIES,
+    "build",
+    "hypothesis",
+    "pycocotools",
+    "pytest",
+    "pytest-xdist",
+    "setuptools>=69",
+    "webdataset",
+    "wheel",
+]
+
 setup(
     name="vipg",
     version="0.1.0",
@@ -13,50 +27,40 @@ setup(
     packages=find_packages(include=["modeling_*", "processors*", "run_scripts*"]),
     package_data={"": ["recipes/**/*.toml", "checkpoints/**/*", "data/*", "templates/*"]},
     install_requires=[
-        "accelerate>=1.16,<2",
+        "accelerate>=1.10,<2",
         "backports.zstd>=1.0; python_version < '3.14'",
         "braceexpand>=0.1.7",
-        "ctranslate2>=4.9,<5",
-        "datasets>=5.2,<6",
+        "ctranslate2>=4.6,<5",
+        "datasets>=4.1,<6",
         "evaluate>=0.4.6,<0.5",
         "filelock>=3.16",
-        "huggingface_hub>=2.8",
+        "huggingface_hub>=1.3",
         "jinja2>=3.1",
         "lemminflect>=0.2.3,<0.3",
         "matplotlib>=3.9",
         "numpy>=2",
-        "openpyxl>=3.1",
         "pandas>=2.2",
         "pillow>=11.3",
         "pyarrow>=21",
         "pyyaml>=6",
         "sacrebleu>=2.4,<3",
-        "sacremoses>=0.1",
-        "safetensors>=0.8",
+        "safetensors>=0.4.5",
         "scikit-learn>=1.6,<2",
         "scipy>=1.15",
         "sentencepiece>=0.2",
         "simplejson>=3.19",
-        "spacy>=3.8.21,<3.9",
+        "spacy>=3.8.7,<3.9",
         "tensorboard>=2.18",
-        "tokenizers>=0.23",
-        "torch>=2.13,<3",
+        "tokenizers>=0.22.1",
+        "torch>=2.6,<3",  # With an older one, transformers refuses to resume training.
         "tqdm>=4.66",
-        "transformers>=5.27,<6",
+        "transformers>=5.0,<6",
     ],
     extras_require={
-        "dev": [
-            "build",
-            "hypothesis",
-            "mypy",
-            "pycocotools",
-            "pytest",
-            "pytest-xdist",
-            "ruff",
-            "setuptools>=69",
-            "webdataset",
-            "wheel",
-        ]
+        "app": APP,
+        "studies": STUDIES,
+        "test": TEST,
+        "dev": [*TEST, *APP, "mypy", "playwright", "ruff"],
     },
     entry_points={"console_scripts": ["vipg = run_scripts.vipg:main", "vgp = run_scripts.vgp:main"]},
 )

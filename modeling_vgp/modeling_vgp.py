@@ -25,6 +25,7 @@ class VGPOutput(ModelOutput):
     loss: Tensor | None = None
     similarity: Tensor | None = None  # (batch, phrases, phrases): symmetric, and 1 on the diagonal
     image_attention: Tensor | None = None  # (photos, phrases, patches)
+    attentions: tuple[Tensor, ...] | None = None  # For each layer, (batch, heads, phrases, phrases)
 
 
 class VGPSimilarityModel(PreTrainedModel):
@@ -34,6 +35,7 @@ class VGPSimilarityModel(PreTrainedModel):
     base_model_prefix = "vgp"
     main_input_name = "phrase_mask"
     accepts_loss_kwargs = False
+    _no_split_modules = ("VGPSimilarityModel",)
 
     def __init__(self, config: VGPConfig) -> None:
         config.check_settings()  # `from_pretrained` can change them after the config is made.
@@ -50,6 +52,12 @@ class VGPSimilarityModel(PreTrainedModel):
             init.zeros_(module.weight)
         elif isinstance(module, nn.Linear | nn.GRU | nn.LayerNorm):
             module.reset_parameters()
+
+    def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> Any:
+        raise ValueError(
+            "resize_token_embeddings has no meaning for this model, which reads the processor's word vectors. "
+            "For other words, train with `vgp train --vectors`."
+        )
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], *args: Any, **kwargs: Any) -> Any:
@@ -70,6 +78,8 @@ class VGPSimilarityModel(PreTrainedModel):
         image_mask: Tensor | None = None,
         labels: Tensor | None = None,
         boxes: Tensor | None = None,
+        label_smoothing: float = 0.0,
+        output_attentions: bool | None = None,
     ) -> VGPOutput:
         """Takes a batch from `VGPProcessor`, a row for each image.
 
@@ -90,19 +100,25 @@ class VGPSimilarityModel(PreTrainedModel):
             raise ValueError(f"These inputs aren't for the {self.config.scorer} scorer. Use the model's own processor.")
         if self.config.needs_image and (image_features is None or len(image_features) != len(phrase_mask)):
             raise ValueError(f"The {self.config.scorer} scorer needs a photo for every row.")
+        if output_attentions and not self.context:
+            raise ValueError(f"The {self.config.scorer} scorer has no layers of attention for output_attentions.")
+        phrase_features, word_vectors, image_features = (
+            each if each is None else each.to(self.dtype) for each in (phrase_features, word_vectors, image_features)
+        )
         loss = attention = None
+        wanted = self.config.output_attentions if output_attentions is None else output_attentions
+        layers = list[Tensor]() if wanted else None
         if self.context:
             text = (input_ids, word_vectors, word_keys, caption_ids, phrase_spans, phrase_mask)
-            logits, attention, overlap = self.context(*text, image_features, image_mask, with_overlap=boxes is not None)
+            logits, attention, overlap = self.context(*text, image_features, image_mask, boxes is not None, layers)
             similarity = logits[-1].sigmoid()
             if labels is not None:
-                loss = all_pairs_loss(logits, labels, phrase_mask)
+                loss = all_pairs_loss(logits.float(), labels, phrase_mask, label_smoothing)
                 if overlap is not None and boxes is not None:
-                    loss = loss + self.config.overlap_weight * overlap_loss(overlap, boxes, phrase_mask)
+                    loss = loss + self.config.overlap_weight * overlap_loss(overlap.float(), boxes.float(), phrase_mask)
                 if attention is not None and len(attention) and boxes is not None:
-                    loss = loss + self.config.grounding_weight * grounding_loss(attention, boxes[image_mask]) / len(
-                        boxes
-                    )
+                    grounding = grounding_loss(attention.float(), boxes[image_mask].float())
+                    loss = loss + self.config.grounding_weight * grounding / len(boxes)
         elif self.members:
             by_member, attentions = zip(
                 *(m(phrase_features, image_features) for m in self.members.values()), strict=True
@@ -110,7 +126,7 @@ class VGPSimilarityModel(PreTrainedModel):
             logits, attention = torch.stack(by_member), attentions[-1]
             similarity = logits.sigmoid().mean(0)
             if labels is not None:
-                loss = sampled_pair_loss(logits, labels, self.config.positive_share)
+                loss = sampled_pair_loss(logits.float(), labels, self.config.positive_share, label_smoothing)
         else:
             assert phrase_features is not None
             similarity = cosines(phrase_features)
@@ -118,4 +134,4 @@ class VGPSimilarityModel(PreTrainedModel):
         itself = torch.eye(similarity.shape[1], dtype=torch.bool, device=similarity.device)
         similarity = similarity.masked_fill(itself, 1) * (phrase_mask[:, :, None] & phrase_mask[:, None])
         has_attention = attention is not None and len(attention) > 0
-        return VGPOutput(loss=loss, similarity=similarity, image_attention=attention if has_attention else None)
+        return VGPOutput(loss, similarity, attention if has_attention else None, tuple(layers) if layers else None)

@@ -1,13 +1,12 @@
 """The "grounded-paraphrase-extraction" task: find the phrases, score their pairs, and cluster them."""
 
-import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, TypedDict
 
 import numpy as np
-from transformers import Pipeline
 
 from modeling_vgp.configuration_vgp import check_choice
 from modeling_vgp.extraction.clustering import Labels, Matrix
@@ -15,7 +14,7 @@ from modeling_vgp.extraction.similarities import BATCH_SIZE, CaptionedImage, Sco
 from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.scorers.limits import check_characters, check_phrases
 from processors.phrases.places import Phrase, Span, check_captions, check_spans, phrases_at
-from processors.threads import use_one_thread_after_fork
+from processors.pipelines import BlockPipeline
 
 TASK = "grounded-paraphrase-extraction"
 # Inputs are read this many batches ahead, so that images with like numbers of phrases can share a batch.
@@ -41,39 +40,26 @@ class Extraction:
     attention: list[Matrix] = field(default_factory=list)  # For each cluster, (grid, grid), if the photo was read.
 
 
-class GroundedParaphrasePipeline(Pipeline):
+class GroundedParaphrasePipeline(BlockPipeline):
     """Groups the phrases of an image's captions by the thing that they name. See docs/reference/pipelines.md."""
-
-    _load_processor = True
-    _load_tokenizer = False
-    _load_image_processor = False
-    _load_video_processor = False
-    _load_feature_extractor = False
 
     processor: VGPProcessor
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        kwargs.pop("local_files_only", None)  # `pipeline` has used it, and passes it on all the same.
-        super().__init__(*args, **kwargs)
-        use_one_thread_after_fork()
+    def set_up(self) -> None:
         if not isinstance(self.processor, VGPProcessor):
             raise TypeError("The extraction pipeline needs a VGPProcessor, as processor=.")
         self.processor.check_fits(self.model.config)
 
-    def __call__(self, inputs: Any, **options: Any) -> Any:
+    def __call__(self, inputs: Any, *, num_workers: int | None = None, **options: Any) -> Any:
         """One image gives its clusters, and a list or tuple a list of those. Other iterables stream."""
-        single = isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable)
-        results = map(_clusters_or_error, enumerate(self.extractions([inputs] if single else inputs, **options)))
-        if single:
-            return next(results)
-        return list(results) if isinstance(inputs, list | tuple) else results
+        return self.respond(
+            inputs, num_workers, lambda items: map(_clusters_or_error, enumerate(self.extractions(items, **options)))
+        )
 
     def extractions(self, inputs: Iterable[Any], batch_size: int | None = None, **options: Any) -> Iterator[Extraction]:
         """For the commands: a bad input gives its fault in place of raising it, and the stream goes on."""
         options = self._postprocess_params | self._sanitize_parameters(**options)[2]
-        size = (self._batch_size or BATCH_SIZE) if batch_size is None else batch_size
-        if not isinstance(size, int) or size < 1:
-            raise ValueError(f"batch_size must be a whole number, 1 or more, not {size!r}.")
+        size = self.batch_size(batch_size, BATCH_SIZE)
         blocks = map(self.preprocess, _blocks(map(self._read, inputs), size * BATCHES_PER_BLOCK))
         return (
             each
@@ -81,17 +67,13 @@ class GroundedParaphrasePipeline(Pipeline):
             for each in self.postprocess(block, self.forward(block, batch_size=size), **options)
         )
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        self.processor.save_pretrained(save_directory)  # Which the library's own leaves out.
-        self.model.save_pretrained(save_directory, **kwargs)
-
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         options = {name: value for name, value in options.items() if value is not None}
         if unknown := sorted(options.keys() - {"clustering", "threshold"}):
             raise ValueError(f"There is no option {unknown[0]!r}. The options are batch_size, clustering, threshold.")
         if "clustering" in options:
             check_choice("clustering", options["clustering"])
-        if not isinstance(threshold := options.get("threshold", 0), int | float) or not 0 <= threshold <= 1:
+        if not isinstance(threshold := options.get("threshold", 0), Real) or not 0 <= float(threshold) <= 1:
             raise ValueError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
         return {}, {}, options
 
@@ -144,7 +126,8 @@ class GroundedParaphrasePipeline(Pipeline):
             if photo is None and config.needs_image:
                 raise ValueError(f"the {config.scorer} scorer needs the photo.")
             if photo is not None and config.takes_image:
-                [read.image.feature_file] = self.processor.cache_images([photo], self.device)
+                with self.turns:
+                    [read.image.feature_file] = self.processor.cache_images([photo], self.device)
             elif photo is not None:
                 read.warning = "This model reads only text, so it ignores the photo."
         except OSError as error:

@@ -19,6 +19,7 @@ from modeling_vgp.checkpoint_format import FORMAT_VERSION
 from modeling_vgp.configuration_vgp import VGPConfig, check_choice
 from modeling_vgp.scorers.limits import check_characters, check_phrases
 from processors.checkpoints import check_format_version, local_folder, processor_settings
+from processors.hub import Pushable, options_to_pass_on
 from processors.images.features import ImageFeatureCache, ImageInput, load_features
 from processors.phrases.features import fisher_vectors, phrase_words, word_embedding_average
 from processors.phrases.finder import PhraseFinder
@@ -39,7 +40,7 @@ def padded(rows: Sequence[Sequence[Any]], fill: Any) -> Tensor:
     return torch.from_numpy(batch)
 
 
-class VGPProcessor(ProcessorMixin):
+class VGPProcessor(Pushable, ProcessorMixin):
     """Finds phrases, and makes word vectors or phrase features from text, and frozen backbone features from photos.
 
     Args:
@@ -185,12 +186,8 @@ class VGPProcessor(ProcessorMixin):
         del settings.finder, settings.fitted, settings._feature_cache
         return ProcessorMixin.to_dict(settings)
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> Any:
-        folder = Path(save_directory)
-        if kwargs.pop("push_to_hub", False):  # The library would upload only the files that it wrote itself.
-            self.save_pretrained(folder)
-            return self.push_to_hub(kwargs.pop("repo_id", folder.name), **kwargs)
-        files = super().save_pretrained(str(folder), **kwargs)
+    def save_files(self, folder: Path, **kwargs: Any) -> Any:
+        files = ProcessorMixin.save_pretrained(self, str(folder))
         self.vectors.save(folder)
         self.finder.save(folder)
         if self.phrase_features in ("fv", "fv_cca"):
@@ -212,7 +209,9 @@ class VGPProcessor(ProcessorMixin):
             raise OSError(f"The checkpoint {name} is corrupt: its processor cannot be read ({error}).") from error
         settings = saved | kwargs
         names = ("phrase_features", "image_backbone", "image_grid", "feature_cache_dir")
-        return cls(finder, fitted=fitted, **{setting: settings[setting] for setting in names if setting in settings})
+        processor = cls(finder, fitted=fitted, **{key: settings[key] for key in names if key in settings})
+        processor._feature_cache.hub = options_to_pass_on(name, kwargs)
+        return processor
 
     def _pool(self, vectors: Tensor, members: Tensor) -> Tensor:
         if self.phrase_features == "wea":

@@ -4,9 +4,11 @@ import warnings
 from functools import partial
 from typing import Any
 
+import numpy as np
 from datasets import Dataset
 from torch.optim import Optimizer
-from transformers import TrainerControl, TrainingArguments
+from transformers import EvalPrediction, TrainerControl, TrainingArguments
+from transformers.trainer_utils import PredictionOutput
 
 from modeling_vgp.evaluation.protocol import GoldImage, pair_scores, tune
 from modeling_vgp.extraction.similarities import Scores, score_images
@@ -14,10 +16,11 @@ from modeling_vgp.metrics.ari import mean_ari
 from modeling_vgp.metrics.pairwise import best_threshold
 from modeling_vgp.modeling_vgp import VGPSimilarityModel
 from modeling_vgp.processing_vgp import VGPProcessor
+from modeling_vgp.scorers.loss import IGNORED_LABEL
 from modeling_vgp.training.data import collate_with_labels, encode_table, gold_images, rows_for, thin_phrases
 from modeling_vgp.training.muon import MuonWithAdamW
 from processors.training.processes import joined
-from processors.training.resuming_trainer import ResumingTrainer
+from processors.training.resuming_trainer import ResumingTrainer, choose_best_by, config_of
 
 # On fewer, the best threshold is mostly chance, and does worse than the one that the model came with.
 MIN_RETUNING_IMAGES = 200
@@ -35,29 +38,31 @@ class VGPTrainer(ResumingTrainer):
     processing_class: VGPProcessor
     control: TrainerControl
     optimizer: Optimizer | None
+    smooths_itself = True
 
     def __init__(
         self,
-        model: VGPSimilarityModel,
+        model: VGPSimilarityModel | None = None,
         args: TrainingArguments | None = None,
         *,
         processing_class: VGPProcessor,
         train_dataset: Dataset | None = None,
-        eval_dataset: Dataset | None = None,
+        eval_dataset: Dataset | dict[str, Dataset] | None = None,
         **kwargs: Any,
     ) -> None:
-        processing_class.check_fits(model.config)
+        processing_class.check_fits(config_of(model, kwargs.get("model_init")))
         args = joined(args)
         args.remove_unused_columns = False  # The collator makes the model's inputs from other columns.
         args._n_gpu = min(args.n_gpu, 1)  # `DataParallel` would part rows from their photos. Launch a process a GPU.
-        if eval_dataset is not None and args.metric_for_best_model in (None, "loss"):
-            args.metric_for_best_model, args.greater_is_better = "f1", True
+        choose_best_by("f1", args, eval_dataset)
         kwargs.setdefault("data_collator", partial(collate_with_labels, processing_class))
         data = {"train_dataset": train_dataset, "eval_dataset": eval_dataset}
         super().__init__(model, args, processing_class=processing_class, **data, **kwargs)
         if train_dataset is not None and "input_ids" not in train_dataset.column_names:
             self.train_dataset = encode_table(self._usable(train_dataset), processing_class)
-        self._validation = None if eval_dataset is None else gold_images(self._usable(eval_dataset))
+        self._validations = {name: gold_images(self._usable(table)) for name, table in _named(eval_dataset).items()}
+        # Of several sets, the first is the one to tune on.
+        self._validation = next(iter(self._validations.values()), None)
 
     def create_optimizer(self, model: Any = None) -> Optimizer:
         """With the config's `use_muon`, `args.optim` isn't read. An optimizer given to the trainer comes first."""
@@ -90,19 +95,36 @@ class VGPTrainer(ResumingTrainer):
 
     def tune(self) -> None:
         """Set the config's thresholds and its preference to those that do best on `eval_dataset`."""
-        tune(self.model.config, *self._score(None))
+        tune(self.model.config, self._validation or [], self._score(self._validation))
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
         """Each process scores every image, which takes seconds, so there are no ragged results to gather."""
-        gold, scores = self._score(eval_dataset)
+        if eval_dataset is None or isinstance(eval_dataset, str):
+            sets = {eval_dataset: self._validations[eval_dataset]} if eval_dataset else self._validations or {"": []}
+        else:
+            sets = {name: gold_images(self._usable(table)) for name, table in _named(eval_dataset).items()}
+        metrics = {}
+        for name, gold in sets.items():
+            metrics |= self._metrics(
+                gold, self._score(gold), f"{metric_key_prefix}_{name}" if name else metric_key_prefix
+            )
+        self.log(metrics)
+        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def predict(self, test_dataset: Dataset, ignore_keys: Any = None, metric_key_prefix: str = "test") -> Any:
+        """The similarities and the labels, each (images, phrases, phrases) and padded with -100, and the metrics."""
+        scores = self._score(gold := gold_images(self._usable(test_dataset)))
+        return PredictionOutput(*_as_arrays(gold, scores), self._metrics(gold, scores, metric_key_prefix))
+
+    def _metrics(self, gold: list[GoldImage], scores: list[Scores], prefix: str) -> dict[str, float]:
         firsts = [image.first_mentions() for image in gold]
         found = [each.clusters(self.model.config)[mask] for each, mask in zip(scores, firsts, strict=True)]
         truth = [image.clusters[mask] for image, mask in zip(gold, firsts, strict=True)]
         figures = {"f1": best_threshold(*pair_scores(gold, scores))[1], "ari": mean_ari(found, truth) or 0.0}
-        metrics = {f"{metric_key_prefix}_{name}": value for name, value in figures.items()}
-        self.log(metrics)
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
-        return metrics
+        if self.compute_metrics:
+            figures |= self.compute_metrics(EvalPrediction(*_as_arrays(gold, scores)))
+        return {f"{prefix}_{name}": value for name, value in figures.items()}
 
     def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         # Drawn here, not in the collator, which runs ahead of the random state that a checkpoint saves.
@@ -113,9 +135,22 @@ class VGPTrainer(ResumingTrainer):
     def _usable(self, table: Dataset) -> Dataset:
         return rows_for(self.model.config, table, self.processing_class, self.args.distributed_state, strict=True)
 
-    def _score(self, table: Dataset | None) -> tuple[list[GoldImage], list[Scores]]:
-        gold = self._validation if table is None else gold_images(self._usable(table))
+    def _score(self, gold: list[GoldImage] | None) -> list[Scores]:
         if not gold:
             raise ValueError("There is no image to validate on.")
         images, size = [each.image for each in gold], self.args.per_device_eval_batch_size
-        return gold, score_images(self.model.eval(), self.processing_class, images, size)
+        return score_images(self.model.eval(), self.processing_class, images, size)
+
+
+def _named(tables: Dataset | dict[str, Dataset] | None) -> dict[str, Dataset]:
+    return tables if isinstance(tables, dict) else {} if tables is None else {"": tables}
+
+
+def _as_arrays(gold: list[GoldImage], scores: list[Scores]) -> tuple[np.ndarray, np.ndarray]:
+    most = max(len(image.clusters) for image in gold)
+    similarities, labels = (np.full((len(gold), most, most), IGNORED_LABEL, kind) for kind in (np.float32, np.int8))
+    for at, (image, its) in enumerate(zip(gold, scores, strict=True)):
+        size = len(image.clusters)
+        similarities[at, :size, :size] = its.by_phrase()
+        labels[at, :size, :size] = image.clusters[:, None] == image.clusters
+    return similarities, labels

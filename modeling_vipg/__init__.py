@@ -1,20 +1,28 @@
-"""Paraphrase generation learnt from images and captions. Importing this registers the Auto classes and the task."""
+"""Rewords descriptions, and checks rewrites. Importing this registers the Auto classes and the tasks."""
 
-import logging
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoProcessor
-from transformers.pipelines import PIPELINE_REGISTRY
+_found = find_spec("processors")
+if _found and Path(_found.origin or ".").resolve().parent.parent != Path(__file__).resolve().parent.parent:
+    raise ImportError(f"{_found.origin or 'A folder'} hides the vipg package's own `processors`. Rename it.")
 
-from modeling_vipg.checkpoint_format import DEFAULT_CHECKPOINT, FAITHFUL_CHECKPOINT, PAPER_CHECKPOINT
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoModelForSequenceClassification, AutoProcessor
+
+from modeling_vipg.checkpoint_format import DEFAULT_CHECKPOINT, FAITHFUL_CHECKPOINT, JUDGE_CHECKPOINT, PAPER_CHECKPOINT
 from modeling_vipg.configuration_vipg import ViPGConfig
+from modeling_vipg.judging.check_pipeline import ParaphraseCheckPipeline
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.pipeline_vipg import ParaphrasePipeline
 from modeling_vipg.processing_vipg import ViPGProcessor
+from processors.pipelines import register_task
 
 if TYPE_CHECKING:
     from modeling_vipg.trainer_vipg import ViPGTrainer
 
+__version__ = version("vipg")
 __all__ = [
     "DEFAULT_CHECKPOINT",
     "FAITHFUL_CHECKPOINT",
@@ -29,17 +37,8 @@ AutoConfig.register(ViPGConfig.model_type, ViPGConfig)
 AutoModel.register(ViPGConfig, ViPGForParaphrase)
 AutoModelForSeq2SeqLM.register(ViPGConfig, ViPGForParaphrase)
 AutoProcessor.register(ViPGConfig, ViPGProcessor)
-PIPELINE_REGISTRY.register_pipeline(
-    "paraphrase",
-    pipeline_class=ParaphrasePipeline,
-    pt_model=ViPGForParaphrase,
-    default={"model": (DEFAULT_CHECKPOINT, None)},
-    type="text",
-)
-# The library warns that a default model may change on the Hub. Ours is part of the package.
-logging.getLogger("transformers.pipelines").addFilter(
-    lambda record: f"defaulted to {DEFAULT_CHECKPOINT}" not in record.getMessage()
-)
+register_task("paraphrase", ParaphrasePipeline, ViPGForParaphrase, DEFAULT_CHECKPOINT, "text")
+register_task("paraphrase-check", ParaphraseCheckPipeline, AutoModelForSequenceClassification, JUDGE_CHECKPOINT, "text")
 
 
 def __getattr__(name: str) -> Any:

@@ -25,6 +25,7 @@ class ViPGConfig(PreTrainedConfig):
     """The defaults are the paper's model. Each ablation in its Table 5 changes one of the `CHOICES`."""
 
     model_type = "vipg"
+    keys_to_ignore_at_inference = ["cache", "past_key_values", "caption_logits", "cross_entropy", "kl_divergence"]  # noqa: RUF012
     attribute_map = {  # noqa: RUF012
         "hidden_size": "d_model",
         "num_attention_heads": "encoder_attention_heads",

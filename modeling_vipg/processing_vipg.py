@@ -4,6 +4,7 @@ import copy
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 from modeling_vipg.checkpoint_format import FORMAT_VERSION
 from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
-from processors.checkpoints import check_format_version, hub_options, local_folder, processor_settings
+from processors.checkpoints import check_format_version, local_folder, processor_settings
+from processors.hub import HubOptions, Pushable, hub_options, options_to_pass_on
 from processors.images.features import ImageFeatureCache, ImageInput, load_features
 from processors.lexicon.table import Lexicon, everyday_lexicon
 from processors.sequences.fact_sequence import STYLE_TOKENS, FactSequence
@@ -41,7 +43,7 @@ def _strings(text: str | Iterable[str]) -> list[str]:
     return texts
 
 
-class ViPGProcessor(ProcessorMixin):
+class ViPGProcessor(Pushable, ProcessorMixin):
     """Makes the object and relation sequences from text, and frozen backbone features from images.
 
     Args:
@@ -87,6 +89,11 @@ class ViPGProcessor(ProcessorMixin):
     @property
     def model_input_names(self) -> list[str]:
         return ["input_ids", "attention_mask", "image_features"]
+
+    @property
+    def hub(self) -> HubOptions:
+        """The options that it was loaded with, which hold for the other models that it or its pipeline fetches."""
+        return self._feature_cache.hub
 
     def __call__(
         self,
@@ -155,15 +162,15 @@ class ViPGProcessor(ProcessorMixin):
         return batch
 
     def decode(self, token_ids: Any, **kwargs: Any) -> Any:
-        """With `skip_special_tokens=True`, text as a person would type it."""
+        """With `skip_special_tokens=True`, text as a person would type it. `Trainer`'s padding is passed over."""
+        ids = token_ids.tolist() if hasattr(token_ids, "tolist") else token_ids
+        if isinstance(ids, list) and ids and not isinstance(ids[0], Integral):
+            return self.batch_decode(ids, **kwargs)
+        token_ids = [token for token in ids if token != IGNORED_LABEL] if isinstance(ids, list) else ids
         decoded = self.tokenizer.decode(token_ids, **kwargs)
-
-        def tidy(text: str) -> str:
-            if kwargs.get("skip_special_tokens"):
-                return self.sequencer.as_typed(text)
-            return _SPECIAL_TOKEN.sub(r" \g<0>", text).lstrip()
-
-        return tidy(decoded) if isinstance(decoded, str) else list(map(tidy, decoded))
+        if kwargs.get("skip_special_tokens"):
+            return self.sequencer.as_typed(decoded)
+        return _SPECIAL_TOKEN.sub(r" \g<0>", decoded).lstrip()
 
     def batch_decode(self, sequences: Any, **kwargs: Any) -> list[str]:
         return [self.decode(token_ids, **kwargs) for token_ids in sequences]
@@ -174,7 +181,8 @@ class ViPGProcessor(ProcessorMixin):
             raise ValueError(
                 f"The processor's object_scope is {self.object_scope!r}, but the model's is {config.object_scope!r}."
             )
-        if len(self.tokenizer) != config.vocab_size:
+        is_padded = config.vocab_size % 8 == 0 and 0 < config.vocab_size - len(self.tokenizer) < 128
+        if len(self.tokenizer) != config.vocab_size and not is_padded:
             raise ValueError(f"The processor has {len(self.tokenizer)} tokens, but the model has {config.vocab_size}.")
 
     def to_dict(self) -> dict[str, Any]:
@@ -182,14 +190,11 @@ class ViPGProcessor(ProcessorMixin):
         del settings.tagger, settings._feature_cache, settings.usage, settings.lexicon, settings.sequencer
         return ProcessorMixin.to_dict(settings)
 
-    def save_pretrained(self, save_directory: str | os.PathLike[str], push_to_hub: bool = False, **kwargs: Any) -> Any:
-        if push_to_hub:  # The library would upload only the files that it wrote itself.
-            self.save_pretrained(save_directory)
-            return self.push_to_hub(kwargs.pop("repo_id", Path(save_directory).name), **kwargs)
-        files = super().save_pretrained(os.fspath(save_directory), **kwargs)
-        self.tagger.to_disk(Path(save_directory) / TAGGER_FOLDER)
+    def save_files(self, folder: Path, **kwargs: Any) -> Any:
+        files = ProcessorMixin.save_pretrained(self, str(folder))
+        self.tagger.to_disk(folder / TAGGER_FOLDER)
         for part in self.sequencer.saved_parts:
-            getattr(self, part).write(Path(save_directory) / _PART_FILES[part])
+            getattr(self, part).write(folder / _PART_FILES[part])
         return files
 
     @classmethod
@@ -212,7 +217,9 @@ class ViPGProcessor(ProcessorMixin):
                 kwargs["tokenizer"] = cls._load_tokenizer_from_pretrained("tokenizer", name, subfolder, **hub)
             except Exception as error:  # `tokenizers` raises a bare Exception.
                 raise OSError(f"The checkpoint {name} is corrupt: its tokenizer cannot be read ({error}).") from error
-        return cls.from_dict(settings, **kwargs)
+        processor = cls.from_dict(settings, **kwargs)
+        processor._feature_cache.hub = options_to_pass_on(name, kwargs)
+        return processor
 
     def _split_pairs(self, text: str | Iterable[str], text_target: str | Iterable[str]) -> list[TextSequence]:
         texts, rewrites = _strings(text), _strings(text_target)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from datasets import Dataset
 from torch.nn.utils.rnn import pad_sequence
@@ -26,7 +25,11 @@ from modeling_vipg.training.data import (
 from processors.corpora.caption_tables import CAPTION_COLUMNS, captions_in, find_column, group_by_image
 from processors.corpora.pairs import has_rewrites, table_pairs
 from processors.training.processes import joined
-from processors.training.resuming_trainer import ResumingTrainer
+from processors.training.resuming_trainer import ResumingTrainer, choose_best_by, config_of
+
+
+def _none(_: EvalPrediction) -> dict[str, float]:
+    return {}
 
 
 class ViPGTrainer(ResumingTrainer):
@@ -41,30 +44,32 @@ class ViPGTrainer(ResumingTrainer):
     """
 
     processing_class: ViPGProcessor
+    smooths_itself = True
 
     def __init__(
         self,
-        model: ViPGForParaphrase,
+        model: ViPGForParaphrase | None = None,
         args: TrainingArguments | None = None,
         *,
         processing_class: ViPGProcessor,
         train_dataset: Dataset | None = None,
-        eval_dataset: Dataset | None = None,
+        eval_dataset: Dataset | dict[str, Dataset] | None = None,
         bertscore_model: str = SCORING_MODEL,
         bertscore_layer: int = SCORING_LAYER,
         **kwargs: Any,
     ) -> None:
-        processing_class.check_fits(model.config)
-        args = joined(args)
+        config = config_of(model, kwargs.get("model_init"))
+        processing_class.check_fits(config)
+        args, own_metrics = joined(args), kwargs.get("compute_metrics")
         args.remove_unused_columns = False  # The collator needs `feature_file`, which the model doesn't take.
-        self._learns_alone = not model.config.needs_photos
+        self._learns_alone = not config.needs_photos
         if self._learns_alone:
             # A batch with no photo leaves the image's projection out.
-            args.ddp_find_unused_parameters = model.config.image_feature_size != model.config.d_model
-        else:
-            kwargs.setdefault("compute_metrics", self._score_paraphrases)
-            if eval_dataset is not None and args.metric_for_best_model in (None, "loss"):
-                args.metric_for_best_model, args.greater_is_better = "bertscore", True
+            args.ddp_find_unused_parameters = config.image_feature_size != config.d_model
+            choose_best_by("loss", args, eval_dataset, only_if_asked=True)
+        elif not own_metrics or (args.metric_for_best_model or "").endswith(("loss", "bertscore", "self_bleu")):
+            kwargs["compute_metrics"] = lambda found: self._score_paraphrases(found) | (own_metrics or _none)(found)
+            choose_best_by("bertscore", args, eval_dataset)
         kwargs.setdefault("data_collator", processing_class.collate)
         super().__init__(
             model,
@@ -82,14 +87,23 @@ class ViPGTrainer(ResumingTrainer):
             self.train_dataset = encode_pairs(
                 group_by_image(train_dataset), processing_class, args.distributed_state, bare_too=self._learns_alone
             )
-        if eval_dataset is not None:
+        if isinstance(eval_dataset, dict):
+            self.eval_dataset = {name: self._encoded(rows) for name, rows in eval_dataset.items()}
+        elif eval_dataset is not None:
             self.eval_dataset = self._encoded(eval_dataset)
-        for rows in (self.train_dataset, self.eval_dataset):
+        held_out = self.eval_dataset.values() if isinstance(eval_dataset, dict) else [self.eval_dataset]
+        for rows in (self.train_dataset, *held_out):
             if isinstance(rows, Dataset):
-                check_tokens(rows, processing_class, model.config.learned_positions or MAX_TOKENS)
+                check_tokens(rows, processing_class, config.learned_positions or MAX_TOKENS)
 
     def get_eval_dataloader(self, eval_dataset: Any = None) -> Any:
-        return super().get_eval_dataloader(None if eval_dataset is None else self._encoded(eval_dataset))
+        is_ours = eval_dataset is None or isinstance(eval_dataset, str)
+        return super().get_eval_dataloader(eval_dataset if is_ours else self._encoded(eval_dataset))
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if self.compute_loss_func:  # The library then keeps the labels from the model.
+            inputs = inputs | {"decoder_input_ids": self.model.prepare_decoder_input_ids_from_labels(inputs["labels"])}
+        return super().compute_loss(model, inputs, *args, **kwargs)
 
     def get_test_dataloader(self, test_dataset: Any) -> Any:
         return super().get_test_dataloader(self._encoded(test_dataset))
@@ -104,28 +118,29 @@ class ViPGTrainer(ResumingTrainer):
         return loss + super().training_step(model, last, num_items_in_batch)
 
     @torch.no_grad()
-    def prediction_step(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> tuple[Any, Any, Any]:
-        inputs = self._prepare_inputs(inputs)
+    def prediction_step(
+        self, model: Any, inputs: dict[str, Any], prediction_loss_only: bool, *args: Any, **kwargs: Any
+    ) -> tuple[Any, Any, Any]:
+        """The predictions are the token ids of paraphrases. The paper's model has no loss without photos."""
+        inputs, loss = self._prepare_inputs(inputs), None
         if self._learns_alone:
             count = (inputs["labels"] != IGNORED_LABEL).sum()
             with self.compute_loss_context_manager():
-                return (
-                    sum(self.model(**part, num_items_in_batch=count).loss for part in batch_parts(inputs)),
-                    None,
-                    None,
-                )
+                loss = sum(self.model(**part, num_items_in_batch=count).loss for part in batch_parts(inputs))
+            if prediction_loss_only:
+                return loss, None, None
         generated = []
         for part in batch_parts(inputs):
             text = {name: part[name] for name in ("input_ids", "attention_mask")}
             generated += self.model.generate(**text, stopping_criteria=[SourceLengthLimit(text["attention_mask"])])
-        return None, pad_sequence(generated, True, self.model.config.pad_token_id), inputs["labels"]
+        return loss, pad_sequence(generated, True, self.model.config.pad_token_id), inputs["labels"]
 
     def _encoded(self, dataset: Dataset) -> Dataset:
         if "input_ids" in dataset.column_names:
             return dataset
         if has_rewrites(dataset):
             return encode_rewrites(table_pairs(dataset), self.processing_class)
-        cells = dataset[find_column(dataset.column_names, CAPTION_COLUMNS)]
+        cells = dataset[find_column(dataset.column_names, (*CAPTION_COLUMNS, "source"))]
         captions = [caption for row, cell in enumerate(cells, 1) for caption in captions_in(cell, f"Row {row}")]
         if not captions:
             raise ValueError("There is no caption to validate on.")
@@ -145,9 +160,8 @@ class ViPGTrainer(ResumingTrainer):
         return LengthSampler(lengths, self.get_total_train_batch_size(self.args), seed)
 
     def _score_paraphrases(self, evaluated: EvalPrediction) -> dict[str, float]:
-        pad = self.model.config.pad_token_id
         outputs, sources = (
-            self.processing_class.batch_decode(np.where(ids == IGNORED_LABEL, pad, ids), skip_special_tokens=True)
+            self.processing_class.batch_decode(ids, skip_special_tokens=True)
             for ids in (evaluated.predictions, evaluated.label_ids)
         )
         texts = {"predictions": outputs, "references": sources}

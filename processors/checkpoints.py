@@ -11,8 +11,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from transformers.utils import CONFIG_NAME, PROCESSOR_NAME
 
+from processors.hub import hub_options
+
 SCALES_FILE = "scales.safetensors"
-_HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
 
 
 def check_format_version(version: object, newest: int) -> None:
@@ -43,10 +44,6 @@ def processor_settings(processor_class: Any, name: str | os.PathLike[str], newes
     settings, _ = processor_class.get_processor_dict(name, **options)
     check_format_version(settings.get("format_version"), newest)
     return settings
-
-
-def hub_options(options: dict[str, Any]) -> dict[str, Any]:
-    return {option: options[option] for option in _HUB_OPTIONS if option in options}
 
 
 def local_folder(name: str | os.PathLike[str], patterns: Iterable[str], options: dict[str, Any]) -> Path:

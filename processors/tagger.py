@@ -1,9 +1,22 @@
 """Loads the spaCy pipeline that tags captions."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import spacy
 from spacy.language import Language
+
+from processors.threads import Turns
+
+_TURNS = Turns()
+
+
+@contextmanager
+def tagging(tagger: Language) -> Iterator[None]:
+    """Afterwards the vocabulary forgets the new words, which would break another thread's work, so threads queue."""
+    with _TURNS, tagger.memory_zone():
+        yield
 
 
 def load_tagger(name: str | Path) -> Language:
@@ -14,4 +27,6 @@ def load_tagger(name: str | Path) -> Language:
         raise OSError(f"Cannot load the spaCy pipeline {name}, which is missing or corrupt: {error}") from error
     if "tagger" not in tagger.pipe_names:
         raise ValueError(f"The spaCy pipeline {name} has no tagger, so it cannot find nouns.")
+    with tagging(tagger):
+        tagger("A dog.")  # The first use changes the parser's saved settings, and so `Dataset.map`'s fingerprint.
     return tagger

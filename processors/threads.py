@@ -1,22 +1,27 @@
-"""Where torch has to work on one thread."""
+"""What lets a pipeline be shared between threads, and be copied into a forked process."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache, partial
+from threading import RLock
+from typing import Any
 
 import torch
 
 
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Threads split a sum between them, so its last digits depend on how many there are."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
+class Turns:
+    """Lets one thread in at a time. A copy, pickled or forked, starts with nobody in."""
+
+    def __init__(self) -> None:
+        self._locks: dict[int, Any] = {}
+
+    def __enter__(self) -> None:
+        self._locks.setdefault(os.getpid(), RLock()).acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._locks[os.getpid()].release()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Turns, ()
 
 
 @cache

@@ -1,6 +1,7 @@
 """Train an extractor on captions whose phrases are marked. The same command resumes a run that was stopped."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
@@ -11,7 +12,10 @@ from run_scripts.options.extraction import add_annotated_data, add_recipe_change
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_annotated_data(parser)
     parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="where to save the model")
-    parser.add_argument("--recipe", default="default", help="default, cosine, snn, snn-image, or a TOML file")
+    parser.add_argument("--model", help="a checkpoint to fine-tune: default, a folder or a Hub id")
+    parser.add_argument(
+        "--recipe", help="default, cosine, snn, snn-image, or a TOML file (default: fine-tune with --model, or default)"
+    )
     add_recipe_changes(parser)
     parser.add_argument("--max-steps", type=positive, metavar="N", help="train for N steps, whatever the recipe says")
     parser.add_argument("--seed", type=int)
@@ -24,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    check_recipe(options.recipe, "modeling_vgp")
+    name = options.recipe or ("fine-tune" if options.model else "default")
+    check_recipe(name, "modeling_vgp")
     from accelerate import PartialState
 
     from modeling_vgp.training.recipe import load_recipe
@@ -32,7 +37,8 @@ def run(options: argparse.Namespace) -> None:
 
     flags = {"max_steps": options.max_steps, "seed": options.seed}
     changes = [f"training.{name}={value}" for name, value in flags.items() if value is not None]
-    recipe = load_recipe(options.recipe, options.set + changes)
+    changes += [f"start.model={json.dumps(options.model)}"] if options.model else []
+    recipe = load_recipe(name, options.set + changes)
     train, validation = read_splits(options, ["train"], ["validation"])
     data = {"train": train} | ({} if validation is None else {"validation": validation})
     run_recipe(recipe, data, options.output, options.vectors, strict=options.strict)

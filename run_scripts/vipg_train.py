@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="fine-tune",
         help="fine-tune (the default), default, faithful, paper-small, paper, or a TOML file",
     )
-    parser.add_argument("--model", help="the checkpoint to start from, in place of the recipe's")
+    parser.add_argument("--model", help="the checkpoint to start from: default, faithful, paper, a folder or a Hub id")
     add_sources(parser)
     parser.add_argument(
         "--set",
@@ -44,6 +44,7 @@ def run(options: argparse.Namespace) -> None:
     from modeling_vipg.training.pair_run import train_on_pairs
     from modeling_vipg.training.recipe import load_recipe
     from modeling_vipg.training.run import run_recipe
+    from modeling_vipg.training.starting import learns_from_pairs
     from processors.corpora.pairs import index_sources, read_pairs
 
     logging.disable_progress_bar()
@@ -52,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
     changes = [f"{setting}={value}" for setting, value in flags.items() if value is not None]
     recipe = load_recipe(options.recipe, options.set + changes)
     tagger, leave_out = options.tagger or Path(DEFAULT_CHECKPOINT) / TAGGER_FOLDER, left_out_sentences(options)
-    if recipe["start"].get("model"):
+    if learns_from_pairs(recipe):
         if options.images:
             warnings.warn("This recipe needs no photos. The paper's method is --recipe paper-small.", stacklevel=1)
         sources = index_sources(options.sources)

@@ -18,7 +18,8 @@ LAYERS = {"processors": 0, "modeling_vipg": 1, "modeling_vgp": 1, "run_scripts":
 # For each package, its folders and loose modules. Each may import only those on its own line and on the lines above.
 ORDERS = {
     "processors": """
-        batches checkpoints full_disk intervals limits tagger threads
+        hub threads
+        batches checkpoints full_disk intervals limits pipelines tagger
         text
         datafiles
         results
@@ -166,3 +167,10 @@ def test_an_installed_wheel_paraphrases_outside_the_checkout(vipg, tmp_path):
     assert "A dog | A puppy" in run(site / "bin/vgp", "extract", text, "A puppy runs on the sand.")
     assert (site / "modeling_vgp/recipes/default.toml").is_file()
     assert (site / "run_scripts/data/vgp_report.html").is_file()
+
+
+def test_the_oldest_releases_that_are_tested_are_the_oldest_allowed():
+    floors = dict(re.findall(r'"(\w+)>=([\d.]+)', (ROOT / "setup.py").read_text()))
+    pins = dict(line.split("==") for line in (ROOT / "constraints-oldest.txt").read_text().split())
+    assert {"torch", "transformers"} < pins.keys()
+    assert {name: f"{floors[name]}.0.0".split(".")[:3] for name in pins} == {k: v.split(".") for k, v in pins.items()}

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm, normalize, scaled_dot_product_attention
+from torch.nn.functional import layer_norm, scaled_dot_product_attention
 
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.scorers.loss import OVERLAP_MEASURES
@@ -12,6 +12,7 @@ from modeling_vgp.scorers.phrase_pairs import (
     PhrasePairs,
     agreement,
     cosines,
+    unit_length,
     wording,
 )
 from processors.phrases.features import phrase_words
@@ -54,7 +55,7 @@ class PhraseReader(nn.Module):
         plain, read = both.chunk(2, dim=-1)
         sums = plain.new_zeros(len(first), plain.shape[1])
         sums = sums.index_add(0, owners, plain.index_select(0, places[owners // spans.shape[1], members]))
-        means = sums / content.sum(-1).view(-1, 1).clamp(min=1).sqrt()
+        means = sums / content.sum(-1).view(-1, 1).clamp(min=1).sqrt().to(sums.dtype)
         pooled = self.pooling(torch.cat([means, both.index_select(0, last), read.index_select(0, first)], dim=-1))
         return self.dropout(pooled).view(*spans.shape[:2], -1)
 
@@ -75,7 +76,7 @@ class PhotoReader(nn.Module):
         seen = attention @ patches
         overlap = cosines(attention)
         evidence = torch.stack([torch.ones_like(overlap), overlap, cosines(seen)], dim=-1)
-        return self.output(normalize(seen, dim=-1)), evidence, attention
+        return self.output(unit_length(seen)), evidence, attention
 
 
 class Triangles(nn.Module):
@@ -115,16 +116,22 @@ class RefinementLayer(nn.Module):
         self.pair_hidden = nn.Linear(3 * pair + AGREEMENT_FEATURES, pair)
         self.pair_output = nn.Linear(pair, pair)
 
-    def forward(self, phrases: Tensor, states: Tensor, logits: Tensor, pairs: PhrasePairs) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, phrases: Tensor, states: Tensor, logits: Tensor, pairs: PhrasePairs, attentions: list[Tensor] | None
+    ) -> tuple[Tensor, Tensor]:
         if self.triangles is not None:
             states = states + self.triangles(states, logits, pairs)
         itself = torch.eye(pairs.size, device=phrases.device).expand_as(pairs.previous)
         order = torch.stack([itself, pairs.earlier, pairs.earlier.mT, pairs.previous, pairs.previous.mT], dim=-1)
-        bias = 4 * (pairs.square(self.pair_bias(states)) + self.order_bias(order))  # Scaled, to be learnt early.
+        bias = 4 * (
+            pairs.square(self.pair_bias(states)) + self.order_bias(order.to(phrases.dtype))
+        )  # Scaled, to be learnt early.
         bias = bias.permute(0, 3, 1, 2).masked_fill(~(pairs.real | itself.bool())[:, None], -torch.inf)
         projected = self.query_key_value(self.attention_norm(phrases)).unflatten(-1, (3, self.heads, -1))
         query, key, value = projected.permute(2, 0, 3, 1, 4)
         attended = scaled_dot_product_attention(query, key, value, attn_mask=bias)
+        if attentions is not None:
+            attentions.append((query @ key.mT / key.shape[-1] ** 0.5 + bias).softmax(-1))
         phrases = phrases + self.attention_output(attended.transpose(1, 2).flatten(2))
         phrases = phrases + self.feed_forward(phrases)
 
@@ -158,9 +165,10 @@ class ContextScorer(nn.Module):
         image_features: Tensor | None,
         image_mask: Tensor | None,
         with_overlap: bool,
+        attentions: list[Tensor] | None,
     ) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """The logits before and after each layer, (layers + 1, batch, phrases, phrases), any attention, and, if
-        asked for, any logits of how the phrases' boxes overlap."""
+        asked for, any logits of how the phrases' boxes overlap. `attentions` is filled with each layer's."""
         _, content = phrase_words(phrase_spans, word_keys)
         starts = phrase_spans[..., 0]
         pairs = PhrasePairs(phrase_mask, caption_ids.gather(1, starts), starts)
@@ -176,10 +184,10 @@ class ContextScorer(nn.Module):
             places = places.new_zeros(*pairs.real.shape, _PHOTO_FEATURES).index_put((image_mask,), places)
             evidence = torch.cat([evidence, pairs.listed(places)], dim=-1)
 
-        states = self.first_look(2 * evidence)
+        states = self.first_look(2 * evidence.to(word_vectors.dtype))
         logits = [self.verdicts[0](states)]
         for layer, verdict in zip(self.layers, self.verdicts[1:], strict=True):
-            phrases, states = layer(phrases, states, logits[-1].detach(), pairs)
+            phrases, states = layer(phrases, states, logits[-1].detach(), pairs, attentions)
             logits.append(verdict(states))
         overlap = pairs.square(self.overlap(states)) if with_overlap and self.overlap is not None else None
         return pairs.square(torch.cat(logits, dim=-1)).permute(3, 0, 1, 2), attention, overlap

@@ -23,22 +23,24 @@ def sample_pairs(labels: Tensor, positive_share: float) -> Tensor:
     return torch.cat([positives, negatives])
 
 
-def sampled_pair_loss(logits: Tensor, labels: Tensor, positive_share: float) -> Tensor:
+def _targets(labels: Tensor, logits: Tensor, smoothing: float) -> Tensor:
+    return ((labels == 1).to(logits.dtype) * (1 - smoothing) + smoothing / 2).expand_as(logits)
+
+
+def sampled_pair_loss(logits: Tensor, labels: Tensor, positive_share: float, smoothing: float = 0.0) -> Tensor:
     """`logits` is (scorers, batch, phrases, phrases), and each scorer learns alone."""
     drawn = sample_pairs(labels, positive_share)
     chosen = logits.flatten(1)[:, drawn]
-    targets = labels.flatten()[drawn].to(chosen.dtype).expand_as(chosen)
+    targets = _targets(labels.flatten()[drawn], chosen, smoothing)
     return binary_cross_entropy_with_logits(chosen, targets, reduction="sum") / max(1, len(drawn))
 
 
-def all_pairs_loss(logits: Tensor, labels: Tensor, phrase_mask: Tensor) -> Tensor:
+def all_pairs_loss(logits: Tensor, labels: Tensor, phrase_mask: Tensor, smoothing: float = 0.0) -> Tensor:
     """`logits` is (layers, batch, phrases, phrases). The last layer counts as much as the others together.
 
     An image's sum is divided by its phrases, not its pairs: between ARI, a mean by image, and F, a mean by pair.
     """
-    losses = binary_cross_entropy_with_logits(
-        logits, (labels == 1).to(logits.dtype).expand_as(logits), reduction="none"
-    )
+    losses = binary_cross_entropy_with_logits(logits, _targets(labels, logits, smoothing), reduction="none")
     counted = (labels != IGNORED_LABEL) & phrase_mask[:, :, None] & phrase_mask[:, None]
     by_layer = ((losses * counted).sum((2, 3)) / phrase_mask.sum(1).clamp(min=1)).mean(1)
     return (by_layer[-1] + by_layer[:-1].mean()) / 2

@@ -2,14 +2,14 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
 
 from modeling_vgp.configuration_vgp import VGPConfig
+from modeling_vgp.scorers.phrase_pairs import unit_length
 
 
 def _unit_variance(vectors: Tensor) -> Tensor:
     """L2 normalisation, times a constant that the next layer absorbs. Without it, that layer learns far slower."""
-    return normalize(vectors, dim=-1) * vectors.shape[-1] ** 0.5
+    return unit_length(vectors) * vectors.shape[-1] ** 0.5
 
 
 class FusionNet(nn.Module):

@@ -40,8 +40,13 @@ class PhrasePairs:
         return filled.view(*self.real.shape, listed.shape[1])
 
 
+def unit_length(vectors: Tensor) -> Tensor:
+    """In float16 the library's guard against a length of 0 is itself 0."""
+    return normalize(vectors.float(), dim=-1).to(vectors.dtype)
+
+
 def cosines(vectors: Tensor) -> Tensor:
-    directions = normalize(vectors, dim=-1)
+    directions = unit_length(vectors)
     return directions @ directions.mT
 
 
@@ -51,7 +56,7 @@ def _either_order(directed: Tensor) -> list[Tensor]:
 
 def wording(pairs: PhrasePairs, word_vectors: Tensor, word_keys: Tensor, content: Tensor, last: Tensor) -> Tensor:
     """How alike two phrases' words are, and how the phrases lie. `last` is the place of each one's last word."""
-    members = content.float()
+    members, word_vectors = content.float(), word_vectors.float()
     bags = members.new_zeros(*members.shape[:2], int(word_keys.max()) + 1)
     bags = bags.scatter_add(2, word_keys[:, None].expand_as(members), members)[..., 1:].clamp(max=1)
     shared = bags @ bags.mT
@@ -74,7 +79,7 @@ def wording(pairs: PhrasePairs, word_vectors: Tensor, word_keys: Tensor, content
 
 def agreement(pairs: PhrasePairs, logits: Tensor) -> Tensor:
     """What the other pairs' current scores say about each pair. No feature grows with the number of captions."""
-    links = pairs.square(logits.sigmoid()).squeeze(-1)
+    links = pairs.square(logits.sigmoid()).squeeze(-1).float()
     same_caption, previous = pairs.same_caption.to(links.dtype), pairs.previous
     other_captions = ((pairs.real.float() - same_caption) / same_caption.sum(1, keepdim=True).clamp(min=1)).sum(-1)
     through_others = links @ links
@@ -94,4 +99,4 @@ def agreement(pairs: PhrasePairs, logits: Tensor) -> Tensor:
         *_either_order((support / other_captions[..., None].clamp(min=1)).clamp(max=2).expand_as(links)),
         normalize(same_caption, p=1, dim=-1) @ links @ normalize(same_caption, p=1, dim=1),
     ]
-    return pairs.listed(torch.stack(features, dim=-1))
+    return pairs.listed(torch.stack(features, dim=-1)).to(logits.dtype)

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from modeling_vgp.modeling_vgp import VGPSimilarityModel
+from processors.training.lineage import base_of
 from processors.training.recipes import Recipe, recipe_rows
 
 _CARD = """\
 ---
 language: en
 library_name: transformers
-tags: [grounded-paraphrase-extraction, vgp]
+{head}tags: [grounded-paraphrase-extraction, vgp]
 ---
 
 # VGP extractor
@@ -21,7 +22,7 @@ Install the `vipg` package, `import modeling_vgp`, and pass this folder to
 
 ## Data
 
-{data} The terms of that data, and of the word vectors, apply to these weights.
+{data} The terms of that data, and of the word vectors, apply to these weights.{base}
 
 ## Recipe
 
@@ -33,7 +34,8 @@ The `{scorer}` scorer, with {parameters:,} parameters, and {clustering}.
 
 ## Validation
 
-On {images:,} held-out images with their true phrases. The thresholds were tuned on the same images.
+On {images:,} held-out images with their true phrases. The thresholds were tuned on the same images, unless there
+were too few to retune those of a base.
 
 | ARI | ARI, every mention | Precision | Recall | F |
 | --- | --- | --- | --- | --- |
@@ -50,14 +52,16 @@ def shown(figure: float | None) -> str:
 
 
 def model_card(model: VGPSimilarityModel, recipe: Recipe, data: str, figures: Mapping[str, Any]) -> str:
-    config = model.config
+    config, base = model.config, base_of(model.name_or_path) if model.name_or_path else None
     limits = [
         *["It reads a phrase without its caption, so it cannot tell one man from another."] * (not model.context),
         *["It needs the photo."] * config.needs_image,
     ]
     return (
         _CARD.format(
+            head=base.head if base else "",
             data=data,
+            base=f"\nIt is fine-tuned from {base.name}. {base.terms}" if base else "",
             scorer=config.scorer,
             parameters=model.num_parameters(only_trainable=True),
             clustering=config.clustering.replace("_", " "),

@@ -12,6 +12,7 @@ from processors.training.runs import TRAINING_SETTINGS
 RECIPES = Path(__file__).parents[1] / "recipes"
 VECTOR_DEFAULTS = {"words": 22_000, "finder_steps": 3000}
 _SETTINGS: Recipe = {
+    "start": {"model": ""},
     "model": {field.name: field.default for field in fields(VGPConfig)},
     "processor": {"phrase_features": "", "image_backbone": "", "image_grid": 0, "feature_cache_dir": ""},
     "vectors": VECTOR_DEFAULTS,

@@ -13,7 +13,7 @@ from accelerate import PartialState
 from datasets import Dataset
 from transformers import TrainingArguments, set_seed
 
-from modeling_vgp.checkpoint_format import DEFAULT_CHECKPOINT
+from modeling_vgp.checkpoint_format import DEFAULT_CHECKPOINT, SHIPPED_CHECKPOINTS
 from modeling_vgp.configuration_vgp import VGPConfig
 from modeling_vgp.evaluation.protocol import GoldImage, table_figures, tune
 from modeling_vgp.extraction.similarities import score_images
@@ -26,13 +26,16 @@ from modeling_vgp.training.model_card import model_card
 from modeling_vgp.training.recipe import VECTOR_DEFAULTS
 from processors.checkpoints import save_as_float16
 from processors.corpora.caption_data import HELD_OUT_SHARE
-from processors.images.features import load_features
+from processors.images.features import fit_image_size, load_features
 from processors.phrases.finder import PhraseFinder
 from processors.phrases.word_vectors import WordVectors
 from processors.training.model_folder import MODEL_FILES, holding, refuse_taken, save_model
 from processors.training.processes import on_first_process
 from processors.training.recipes import Recipe
 from processors.training.runs import training_run
+
+# How the settings end that fine-tuning may change.
+_FREE_SETTINGS = ("dropout", "grounding_weight", "clustering", "use_muon", "positive_share")
 
 
 def run_recipe(
@@ -48,30 +51,26 @@ def run_recipe(
     With `vectors`, a spaCy pipeline, a new phrase finder is trained too. Otherwise the vectors and the finder are
     those of `start`, or of the shipped checkpoint. What `start` has fitted for the same features is kept.
     """
-    config = VGPConfig(**recipe["model"])
+    base = _base_model(recipe, vectors)
+    config = base.config if base else VGPConfig(**recipe["model"])
     with training_run(recipe, output) as run:
         args = run.args
         train, validation = _train_and_validation(data, args.seed)
-        if vectors:
-            finder = on_first_process(
-                lambda: _new_finder(vectors, train, VECTOR_DEFAULTS | recipe["vectors"], args.seed)
-            )
+        if base:
+            processor = VGPProcessor.from_pretrained(base.name_or_path, **recipe["processor"])
         else:
-            finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
-        processor = VGPProcessor(finder, **recipe["processor"])
-        if start and not vectors and start.phrase_features == processor.phrase_features:
-            processor.fitted = start.fitted
+            processor = _new_processor(recipe, vectors, start, train, args.seed)
         rows, validation = _fitted_rows(config, processor, train, validation, recipe["features"], args, strict)
         gold = gold_images(validation)
         config.feature_size = processor.feature_size
         files = list(filter(None, rows["feature_file"])) if config.takes_image else []
         if files:
-            config.image_feature_size = load_features(files[0]).shape[1]
-        else:
+            fit_image_size(config, load_features(files[0]).shape[1], is_new=base is None)
+        elif base is None:
             config.use_image = False  # Weights that never saw a photo would only add noise when given one.
 
         set_seed(args.seed)
-        model = VGPSimilarityModel(config)
+        model = base or VGPSimilarityModel(config)
         trainer = VGPTrainer(model, args, processing_class=processor, train_dataset=rows, eval_dataset=validation)
 
         def export(folder: Path) -> None:
@@ -82,6 +81,30 @@ def run_recipe(
         run.complete(
             trainer, _digest(rows, gold, processor), export, trainer.tune if config.scorer == "cosine" else None
         )
+
+
+def _base_model(recipe: Recipe, vectors: str | None) -> VGPSimilarityModel | None:
+    if not (name := recipe.get("start", {}).get("model")):
+        return None
+    changes = {key: value for key, value in recipe["model"].items() if key.endswith(_FREE_SETTINGS)}
+    model = VGPSimilarityModel.from_pretrained(SHIPPED_CHECKPOINTS.get(name, name), **changes)
+    fixed = [f"model.{key}" for key, value in recipe["model"].items() if getattr(model.config, key) != value]
+    if fixed or vectors:
+        raise ValueError(f"{(fixed or ['--vectors'])[0]} is fixed by the checkpoint. Leave out --model to change it.")
+    return model
+
+
+def _new_processor(
+    recipe: Recipe, vectors: str | None, start: VGPProcessor | None, train: Dataset, seed: int
+) -> VGPProcessor:
+    if vectors:
+        finder = on_first_process(lambda: _new_finder(vectors, train, VECTOR_DEFAULTS | recipe["vectors"], seed))
+    else:
+        finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
+    processor = VGPProcessor(finder, **recipe["processor"])
+    if start and not vectors and start.phrase_features == processor.phrase_features:
+        processor.fitted = start.fitted
+    return processor
 
 
 def _fitted_rows(

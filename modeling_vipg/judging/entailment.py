@@ -21,5 +21,5 @@ def encode_cases(tokenizer: Any, premises: Sequence[str], hypotheses: Sequence[s
 
 
 @torch.no_grad()
-def is_entailed(model: Any, inputs: Any) -> torch.Tensor:
-    return model(**inputs.to(model.device)).logits.softmax(dim=-1)[:, entailment_label(model)] > THRESHOLD
+def entailment_chances(model: Any, inputs: Any) -> torch.Tensor:
+    return model(**inputs.to(model.device)).logits.softmax(dim=-1)[:, entailment_label(model)]

@@ -6,7 +6,7 @@ from typing import Any
 import evaluate
 from transformers import AutoModelForSequenceClassification
 
-from modeling_vipg.judging.entailment import encode_cases, is_entailed
+from modeling_vipg.judging.entailment import THRESHOLD, encode_cases, entailment_chances
 from modeling_vipg.metrics.metric_info import paraphrase_metric_info
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair
 from modeling_vipg.metrics.scoring_models import batches, check_length, load_scorer, mean_score, scored_texts
@@ -21,7 +21,7 @@ def _entailed(cases: Sequence[Pair], tokenizer: Any, judge: Any) -> list[bool]:
     premises, hypotheses = zip(*cases, strict=True)
     inputs = encode_cases(tokenizer, premises, hypotheses)
     check_length(inputs, tokenizer, premises + hypotheses, "Entailment")
-    return is_entailed(judge, inputs).tolist()
+    return (entailment_chances(judge, inputs) > THRESHOLD).tolist()
 
 
 def score_pairs(

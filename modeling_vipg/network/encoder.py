@@ -5,10 +5,10 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.models.bart.modeling_bart import BartEncoderLayer
 from transformers.utils import ModelOutput
 
 from modeling_vipg.configuration_vipg import ViPGConfig
+from modeling_vipg.network.layers import EncoderLayer, giving_attention
 from modeling_vipg.network.positions import make_positions
 
 IMAGE, OBJECT, RELATION, PADDING = range(4)
@@ -16,11 +16,13 @@ IMAGE, OBJECT, RELATION, PADDING = range(4)
 
 @dataclass
 class ViPGEncoderOutput(ModelOutput):
-    """Over the image's tokens, then the text's. All are tensors, so that beam search expands them."""
+    """Over the image's tokens, then the text's. What decoding reads is in tensors, which beam search expands."""
 
     last_hidden_state: Tensor  # (batch, source, width)
     segments: Tensor | None = None  # (batch, source): IMAGE, OBJECT, RELATION or PADDING
     source_ids: Tensor | None = None  # (batch, source), with padding in the image's places
+    hidden_states: tuple[Tensor, ...] | None = None
+    attentions: tuple[Tensor, ...] | None = None
 
 
 def partial_attention_mask(segments: Tensor) -> Tensor:
@@ -49,13 +51,15 @@ class ViPGEncoder(nn.Module):
                 nn.LayerNorm(config.image_feature_size), nn.Linear(config.image_feature_size, config.d_model)
             )
         self.dropout = nn.Dropout(config.dropout)
-        self.layers = nn.ModuleList(BartEncoderLayer(config, index) for index in range(config.encoder_layers))
+        self.layers = nn.ModuleList(EncoderLayer(config, index) for index in range(config.encoder_layers))
 
     def forward(
         self,
         input_ids: Tensor,
         attention_mask: Tensor | None = None,
         image_features: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
         **kwargs: Any,
     ) -> ViPGEncoderOutput:
         present = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
@@ -74,9 +78,19 @@ class ViPGEncoder(nn.Module):
 
         states = self.dropout(states)
         mask = additive_mask(partial_attention_mask(segments), states.dtype)
-        for layer in self.layers:
-            states = layer(states, mask)
-        return ViPGEncoderOutput(last_hidden_state=states, segments=segments, source_ids=input_ids)
+        every, attentions = [states], []
+        with giving_attention(self.config, bool(output_attentions)):
+            for layer in self.layers:
+                states, weights = layer(states, mask)
+                every += [states] if output_hidden_states else []
+                attentions.append(weights)
+        return ViPGEncoderOutput(
+            last_hidden_state=states,
+            segments=segments,
+            source_ids=input_ids,
+            hidden_states=tuple(every) if output_hidden_states else None,
+            attentions=tuple(attentions) if output_attentions else None,
+        )
 
     def _tag_vectors(self, segments: Tensor) -> Tensor:
         return self.tag_vectors(segments) * self.config.d_model**0.5

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Protocol
 
 from modeling_vipg.rewording.protection import Aligned, Protected
@@ -39,10 +40,16 @@ class Candidate:
     overlap: float = 1.0
 
 
-class Writer(Protocol):
-    """`conserves` asks that its candidates lose or gain a content word only by a known swap."""
+class Checks(Enum):
+    """Which hard checks a writer's candidates get."""
 
-    conserves: bool
+    CONSERVED = auto()  # Those of `PINNED`, and a content word is lost or gained only by a known swap.
+    PINNED = auto()  # Numbers, colours and their kin stay, word for word.
+    FREE = auto()  # They stay, in any words.
+
+
+class Writer(Protocol):
+    checks: Checks
 
     def propose(self, jobs: Sequence[Job]) -> Iterator[list[Candidate]]:
         """Rounds of candidates. Each round is checked before the next is asked for."""

@@ -5,7 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +23,13 @@ from modeling_vipg.rewording.path import CheckedPath
 from modeling_vipg.rewording.scope import cannot_read, out_of_scope
 from modeling_vipg.rewording.sentences import Paraphrase, Rewording, Sentence, read_input, results
 from modeling_vipg.rewording.token_limit import TokenLimit
+from modeling_vipg.rewording.writers.chat import ChatModel
 from modeling_vipg.rewording.writers.learned import LearnedWriter
+from modeling_vipg.rewording.writers.outside import Ask, OutsideWriter
 from modeling_vipg.rewording.writers.rules import RuleWriter
 from modeling_vipg.rewording.writers.swapping import OwnSwaps
 from processors.conservation.alignment import Swaps
+from processors.hub import HubOptions, located
 from processors.lexicon.table import Lexicon, everyday_lexicon
 from processors.text.terms import Terms
 from processors.text.typography import match_source
@@ -41,8 +44,8 @@ class Method(ABC):
     options_class: type[DecodingOptions]
     batch_size: int
 
-    def __init__(self, model: ViPGForParaphrase, processor: ViPGProcessor) -> None:
-        self.model, self.processor = model, processor
+    def __init__(self, model: ViPGForParaphrase, processor: ViPGProcessor, hub: HubOptions) -> None:
+        self.model, self.processor, self.hub = model, processor, hub
         self.outcomes: Counter[str] = Counter()
         self.authors: Counter[str] = Counter()
 
@@ -92,15 +95,16 @@ class RuleMethod(Method):
     options_class = CheckedOptions
     batch_size = 64
 
-    def __init__(self, model: ViPGForParaphrase, processor: ViPGProcessor) -> None:
-        super().__init__(model, processor)
+    def __init__(self, model: ViPGForParaphrase, processor: ViPGProcessor, hub: HubOptions) -> None:
+        super().__init__(model, processor, hub)
         self._loaded: dict[str, tuple[object, Any]] = {}
 
     def prepare(self, options: CheckedOptions, batch_size: int) -> RewordBlock:
         path, terms, tokenizer = self.path(options, batch_size), Terms(options.terms), self.processor.tokenizer
         counter = options.tokenizer or tokenizer
         if isinstance(counter, str | os.PathLike):
-            counter = self._once("tokenizer", counter, lambda: AutoTokenizer.from_pretrained(options.tokenizer))
+            name, hub = located(counter, self.hub)
+            counter = self._once("tokenizer", counter, lambda: AutoTokenizer.from_pretrained(name, **hub))
         limit = TokenLimit(counter, options.max_tokens) if options.max_tokens else None
 
         def reword(items: Sequence[tuple[int, Any]]) -> list[list[Paraphrase]]:
@@ -124,12 +128,22 @@ class RuleMethod(Method):
         lexicon = self._once("lexicon", (own, self.processor.lexicon), lambda: self.processor.lexicon | own)
         swaps = self._once("swaps", lexicon, lambda: Swaps(lexicon))
         judge = verifier = None
-        if name := options.judge or self._once("usual judge", lexicon, lambda: self._usual_judge(lexicon)):
-            judge = self._once("judge", name, lambda: Judge(name, device))
+        usual = JUDGE_CHECKPOINT if options.writer else self._once("usual", lexicon, lambda: self._usual_judge(lexicon))
+        if name := options.judge or usual:
+            judge = self._once("judge", (name, device), lambda: Judge.load(name, device, self.hub))
         if nli := options.verifier:
-            verifier = self._once("verifier", nli, lambda: Verifier(os.fspath(nli), device))
-        writers = self._writers(options, batch_size, own)
+            verifier = self._once("verifier", (nli, device), lambda: Verifier(nli, device, self.hub))
+        if options.writer:
+            writers: list[Writer] = [OutsideWriter(self._asking(options.writer, options, batch_size), options)]
+        else:
+            writers = self._writers(options, batch_size, own)
         return CheckedPath(self.processor.tagger, writers, swaps, judge, verifier, options, self.outcomes, self.authors)
+
+    def _asking(self, writer: Any, options: CheckedOptions, batch_size: int) -> Ask:
+        if callable(writer):
+            return lambda texts, _: writer(texts)
+        chat = self._once("chat", writer, lambda: ChatModel(writer, self.model.device, self.hub))
+        return partial(chat.ask, options, batch_size)
 
     def _once(self, part: str, key: object, load: Callable[[], Any]) -> Any:
         """Each part is kept until another is asked for in its place."""

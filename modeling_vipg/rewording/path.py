@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from spacy.language import Language
 
@@ -10,14 +10,15 @@ from modeling_vipg.judging.judge import Judge
 from modeling_vipg.judging.risky_moves import discounted
 from modeling_vipg.judging.verifier import Verifier
 from modeling_vipg.rewording import ranking
-from modeling_vipg.rewording.jobs import Candidate, Job, Writer
+from modeling_vipg.rewording.jobs import Candidate, Checks, Job, Writer
 from modeling_vipg.rewording.options import CheckedOptions
 from modeling_vipg.rewording.protection import Protected
 from modeling_vipg.rewording.restoring import restore
 from modeling_vipg.rewording.scope import cannot_reword
 from modeling_vipg.rewording.sentences import Rewording, Sentence
 from processors.conservation.alignment import Swaps
-from processors.conservation.hard_checks import hard_fault
+from processors.conservation.contradictions import contradictions
+from processors.conservation.hard_checks import hard_fault, keeps_its_kind
 from processors.text.overlap import text_overlap
 from processors.text.parsed_sentence import parse_sentences
 from processors.text.words import comparison_key
@@ -51,7 +52,7 @@ class CheckedPath:
         jobs = self.protect(sentences)
         for writer in self.writers:
             for candidates in writer.propose([job for job in jobs if not job.trusted]):
-                self._trust(self.check(candidates, writer.conserves))
+                self._trust(self.check(candidates, writer.checks), writer.checks)
         likely, bar = defaultdict(list), ranking.trusted_score(self.options.diversity)
         for each in self._verified([c for job in jobs for c in job.passed if ranking.LEAST_SCORE <= c.score < bar]):
             likely[each.job].append(each)
@@ -72,14 +73,14 @@ class CheckedPath:
                 sentence.reason = f"no other wording{held} was found"
         return jobs
 
-    def check(self, candidates: Sequence[Candidate], conserve: bool) -> list[Candidate]:
+    def check(self, candidates: Sequence[Candidate], checks: Checks) -> list[Candidate]:
         """Those that are new and pass the hard checks against the source, whatever they were made from."""
         passed = []
         for candidate in candidates:
             job = candidate.job
             if (wording := _wording(candidate.rewrite.shown)) and wording not in job.seen:
                 job.seen.add(wording)
-                if fault := _fault(candidate, conserve):
+                if fault := _fault(candidate, checks):
                     turn_down(job, fault, self.outcomes)
                 else:
                     candidate.overlap = text_overlap(
@@ -88,12 +89,12 @@ class CheckedPath:
                     passed.append(candidate)
         return passed
 
-    def _trust(self, candidates: list[Candidate]) -> None:
+    def _trust(self, candidates: list[Candidate], checks: Checks) -> None:
         if self.judge:
             sources = [candidate.judged_against or candidate.job.source.shown for candidate in candidates]
             scores = self.judge.scores(sources, [candidate.rewrite.shown for candidate in candidates])
             for candidate, score in zip(candidates, scores, strict=True):
-                candidate.score = discounted(score, candidate.rewrite.alignment)
+                candidate.score = score if checks is Checks.FREE else discounted(score, candidate.rewrite.alignment)
                 candidate.job.passed.append(candidate)
             least = ranking.trusted_score(self.options.diversity)
             candidates = self._sift(candidates, lambda candidate: candidate.score >= least, JUDGE)
@@ -127,11 +128,15 @@ def _wording(shown: str) -> str:
     return comparison_key(" ".join(word for word in shown.lower().split() if word not in ("a", "an", "the")))
 
 
-def _fault(candidate: Candidate, conserve: bool) -> str:
+def _fault(candidate: Candidate, checks: Checks) -> str:
     job, rewrite = candidate.job, candidate.rewrite
     if rewrite.copies is None:
         return TERMS
-    if hard_fault(rewrite.alignment, job.source.grammar, conserve):
+    if checks is Checks.FREE:
+        differs = contradictions(job.source.shown, rewrite.shown, rewrite.alignment, job.source.grammar)
+        if differs or not keeps_its_kind(rewrite.alignment, replace(job.source.grammar, is_phrase=False)):
+            return FACTS
+    elif hard_fault(rewrite.alignment, job.source.grammar, checks is Checks.CONSERVED):
         return FACTS
     if not candidate.text:
         candidate.text, candidate.places = restore(job.source, rewrite, job.sentence.anchors)

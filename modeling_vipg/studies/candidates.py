@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from modeling_vipg.rewording.jobs import Candidate, Job
+from modeling_vipg.rewording.jobs import Candidate, Checks, Job
 from modeling_vipg.rewording.methods import LearnedMethod, Method
 from modeling_vipg.rewording.options import CheckedOptions
 from modeling_vipg.rewording.path import CheckedPath
@@ -40,5 +40,5 @@ def unjudged_candidates(
             for job, beams in zip(jobs, write_rows(method.model, rows, options, method.batch_size), strict=True):
                 texts = processor.batch_decode(beams, skip_special_tokens=True)
                 written = [Candidate(job, NAME, job.source.align(text, mend=True)) for text in texts]
-                job.passed += path.check(written, conserve=True)[: most - len(job.passed)]
+                job.passed += path.check(written, Checks.CONSERVED)[: most - len(job.passed)]
         yield from ((job.sentence.text, [candidate.text for candidate in job.passed]) for job in jobs if job.passed)

@@ -6,13 +6,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import torch
 from datasets import Dataset
 from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from torch.utils.data import Sampler
 from transformers import EvalPrediction
 
-from modeling_vipg.judging.judge import judge_inputs
+from modeling_vipg.judging.judge import CALIBRATION, judge_inputs, log_odds_of_same
 from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.training.broken_pairs import break_rewrite
 from modeling_vipg.training.data import LengthSampler
@@ -21,12 +23,13 @@ from modeling_vipg.training.model_card import judge_card
 from modeling_vipg.training.pair_checks import protected_pairs
 from processors.checkpoints import save_as_float16
 from processors.conservation.alignment import Swaps
-from processors.corpora.pairs import LABELS, OK, Pair, split_pairs
+from processors.corpora.pairs import LABELS, MEANING, OK, Pair, split_pairs
 from processors.training.recipes import Recipe, read_recipe
 from processors.training.resuming_trainer import ResumingTrainer, table_digest
 from processors.training.runs import TRAINING_SETTINGS, training_run
 
 RECIPES = Path(__file__).parents[1] / "judging" / "recipes"
+_LEAST_TO_CALIBRATE = 50
 _SETTINGS: Recipe = {
     "start": {"model": "", "vocab_size": 0, "position_buckets": 0, "frozen_layers": 0},
     "data": {"right_share": 0.0, "broken_share": 0.0, "validation_captions": 0},
@@ -70,7 +73,8 @@ def train_judge(
         )
 
         def export(folder: Path) -> None:
-            save_as_float16(trainer.model, folder)
+            setattr(model.config, CALIBRATION, _calibration(model, held_out))
+            save_as_float16(model, folder)
             tokenizer.save_pretrained(folder)
             card = judge_card(trainer, recipe, Counter(pair.label for pair in examples))
             (folder / "README.md").write_text(card, encoding="utf-8")
@@ -92,6 +96,18 @@ def _as_shown(pairs: Sequence[Pair], processor: ViPGProcessor, breaker: random.R
 def _encoded(pairs: Sequence[Pair], tokenizer: Any) -> Dataset:
     ids = judge_inputs(tokenizer, [pair.source for pair in pairs], [pair.rewrite for pair in pairs])
     return Dataset.from_dict({"input_ids": ids, "labels": [LABELS.index(pair.label) for pair in pairs]})
+
+
+@torch.no_grad()
+def _calibration(model: Any, held_out: Dataset) -> list[float]:
+    """Too few examples would do more harm than good."""
+    is_same = [label != LABELS.index(MEANING) for label in held_out["labels"]]
+    if min(is_same.count(True), is_same.count(False)) < _LEAST_TO_CALIBRATE:
+        return [1.0, 0.0]
+    logits = torch.cat([model.eval()(torch.tensor([ids], device=model.device)).logits for ids in held_out["input_ids"]])
+    odds = log_odds_of_same(logits.float().cpu(), LABELS.index(MEANING))
+    fitted = LogisticRegression().fit(odds[:, None].numpy(), is_same)
+    return [round(float(fitted.coef_[0, 0]), 3), round(float(fitted.intercept_[0]), 3)]
 
 
 def _auc(evaluated: EvalPrediction) -> dict[str, float]:

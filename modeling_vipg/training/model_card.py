@@ -1,17 +1,18 @@
 """The model card that a training run leaves beside its weights."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from modeling_vipg.trainer_vipg import ViPGTrainer
+from modeling_vipg.training.starting import starting_name
+from processors.training.lineage import base_of
 from processors.training.recipes import Recipe, recipe_rows
 
 _CARD = """\
 ---
 language: en
 library_name: transformers
-tags: [paraphrase, vipg]
+{head}tags: [paraphrase, vipg]
 ---
 
 # ViPG paraphraser
@@ -45,8 +46,7 @@ _FROM_NOTHING = """\
 Trained from nothing, by the method of Lin and Wan (2022), on {captions:,} captions, and {images:,} images. The terms of
 that data apply to these weights."""
 _FROM_A_BASE = """\
-Fine-tuned from `{base}` on {pairs:,} pairs. The terms of that data apply to these weights, and so do the base model's.
-The package's `default` model learnt from data that is for non-commercial research only, as its own card lists."""
+Fine-tuned from {base.name} on {rows:,} {unit}. {base.terms} The terms of that data apply too."""
 _JUDGE_CARD = """\
 ---
 language: en
@@ -86,11 +86,13 @@ def _score_table(history: list[dict[str, Any]]) -> str:
 
 def model_card(trainer: ViPGTrainer, recipe: Recipe) -> str:
     state, rows = trainer.state, trainer.train_dataset
-    if base := recipe["start"].get("model"):
-        data = _FROM_A_BASE.format(pairs=len(rows), base=Path(base).name if Path(base).is_absolute() else base)
+    if base := recipe["start"].get("model") and base_of(starting_name(recipe)):
+        unit = "pairs" if trainer.model.config.object_scope == "text" else "captions"
+        data = _FROM_A_BASE.format(rows=len(rows), base=base, unit=unit)
     else:
         data = _FROM_NOTHING.format(captions=len(rows), images=len(set(rows["feature_file"]) - {""}))
     return _CARD.format(
+        head=base.head if base else "",
         data=data,
         parameters=trainer.model.num_parameters(),
         steps=state.global_step,

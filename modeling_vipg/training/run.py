@@ -18,10 +18,11 @@ from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.trainer_vipg import ViPGTrainer
 from modeling_vipg.training.data import encode_pairs
 from modeling_vipg.training.model_card import model_card
+from modeling_vipg.training.starting import from_checkpoint
 from processors.checkpoints import save_as_float16, save_as_int8
 from processors.corpora.caption_data import train_and_validation
 from processors.corpora.caption_tables import all_captions, sample_captions, select_captions, with_photos
-from processors.images.features import load_features
+from processors.images.features import fit_image_size, load_features
 from processors.sequences.sequencers import SEQUENCERS
 from processors.sequences.vocabulary import train_vocabulary
 from processors.text.ngram_counts import Usage
@@ -39,22 +40,24 @@ def run_recipe(
     strict: bool = False,
 ) -> ViPGTrainer:
     """The best checkpoint ends up in `output`, and all that resuming needs in `output/checkpoints`."""
-    config = ViPGConfig(**recipe["model"])
+    model, processor = from_checkpoint(recipe) if recipe["start"].get("model") else (None, None)
+    config = model.config if model else ViPGConfig(**recipe["model"])
     with training_run(recipe, output) as run:
         args = run.args
         train, validation = _choose_captions(recipe["data"], data, leave_out, args, config.needs_photos)
         if config.needs_photos:  # Looked up now, so that a scorer that can't be had doesn't end the run at validation.
             AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
-        processor = _make_processor(recipe["processor"], config, train, tagger)
-        config.vocab_size = len(processor.tokenizer)
-        config.first_word_id = len(processor.tokenizer.get_added_vocab())
+        if processor is None:
+            processor = _make_processor(recipe["processor"], config, train, tagger)
+            config.vocab_size = len(processor.tokenizer)
+            config.first_word_id = len(processor.tokenizer.get_added_vocab())
         rows = encode_pairs(train, processor, args.distributed_state, strict, bare_too=not config.needs_photos)
         if photo := next(filter(None, rows["feature_file"]), None):
-            config.image_feature_size = load_features(photo).shape[1]
+            fit_image_size(config, load_features(photo).shape[1], is_new=model is None)
 
         set_seed(args.seed)
         trainer = ViPGTrainer(
-            ViPGForParaphrase(config),
+            model or ViPGForParaphrase(config),
             args,
             processing_class=processor,
             train_dataset=rows,

@@ -1,4 +1,4 @@
-"""The model and the processor that training on pairs starts from: BART's weights, or one of our own checkpoints."""
+"""The model and the processor that training starts from: BART's weights, or one of our own checkpoints."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,25 +16,47 @@ from processors.checkpoints import check_folder
 from processors.sequences.bart_vocabulary import SPECIAL_TOKENS, trim_vocabulary
 from processors.training.recipes import Recipe
 
+_FREE_SETTINGS = ("label_smoothing", "object_mask_rate", "kl_weight")
+
+
+def starting_name(recipe: Recipe) -> str:
+    return str(SHIPPED_CHECKPOINTS.get(recipe["start"]["model"], recipe["start"]["model"]))
+
+
+def _config(name: str) -> Any:
+    check_folder(name, "config.json")
+    if (config := AutoConfig.from_pretrained(name)).model_type not in ("bart", ViPGConfig.model_type):
+        raise ValueError(f"Training cannot start from {name}. Give a paraphrase checkpoint, or a BART.")
+    return config
+
+
+def learns_from_pairs(recipe: Recipe) -> bool:
+    """`faithful`, the paper's model and their like learn from captions."""
+    return (
+        bool(recipe["start"].get("model")) and getattr(_config(starting_name(recipe)), "object_scope", "text") == "text"
+    )
+
+
+def from_checkpoint(recipe: Recipe) -> tuple[ViPGForParaphrase, ViPGProcessor]:
+    name, settings = starting_name(recipe), recipe["model"]
+    changes = {key: value for key, value in settings.items() if "dropout" in key or key in _FREE_SETTINGS}
+    config = _config(name)
+    if fixed := [
+        key for key in settings.keys() - changes.keys() - {"vocab_size"} if getattr(config, key) != settings[key]
+    ]:
+        raise ValueError(f"model.{min(fixed)} is fixed by the checkpoint. To train from nothing, give a --recipe.")
+    return ViPGForParaphrase.from_pretrained(name, **changes), ViPGProcessor.from_pretrained(
+        name, **recipe["processor"]
+    )
+
 
 def starting_point(recipe: Recipe, texts: Sequence[str], tagger: str | Path) -> tuple[ViPGForParaphrase, ViPGProcessor]:
     """`texts` choose the tokens that are kept of BART's vocabulary."""
-    start = recipe["start"]
-    name = str(SHIPPED_CHECKPOINTS.get(start["model"], start["model"]))
-    check_folder(name, "config.json")
-    config = AutoConfig.from_pretrained(name)
-    if config.model_type == "bart":
+    start, name = recipe["start"], starting_name(recipe)
+    if _config(name).model_type == "bart":
         model, processor = _from_bart(name, recipe, texts, tagger)
-    elif getattr(config, "object_scope", None) == "text":
-        changes = {key: value for key, value in recipe["model"].items() if "dropout" in key or key == "label_smoothing"}
-        if fixed := [
-            key for key, value in recipe["model"].items() if key not in changes and getattr(config, key) != value
-        ]:
-            raise ValueError(f"model.{fixed[0]} is fixed by the checkpoint. To train from nothing, give a --recipe.")
-        model = ViPGForParaphrase.from_pretrained(name, **changes)
-        processor = ViPGProcessor.from_pretrained(name, **recipe["processor"])
     else:
-        raise ValueError(f"Training cannot start from {start['model']}. Give a model like the default, or a BART.")
+        model, processor = from_checkpoint(recipe)
     encoder = model.encoder
     frozen_layers = encoder.layers[: start.get("frozen_encoder_layers", 0)]
     for part in (encoder.embed_tokens, encoder.tag_vectors, encoder.positions, *frozen_layers):

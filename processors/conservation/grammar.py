@@ -1,8 +1,10 @@
 """The little that the hard checks take from the source's parse."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from processors.conservation.tokens import Token
 from processors.text.inflection import verb_lemma
 from processors.text.link_words import closed_class
 from processors.text.parsed_sentence import ParsedSentence, Word
@@ -50,6 +52,13 @@ def read_grammar(sentence: ParsedSentence, tokens: Sequence[range]) -> Grammar:
         is_verbless and (first.text == "the" or not (sentence.stop or first.piece.typed[0].isupper())),
         first.text == "the" or first.tag not in ("DT", "CD"),
     )
+
+
+def grammar_of(sentence: ParsedSentence, tokens: Sequence[Token]) -> Grammar:
+    """For the tokens of the sentence as it was typed."""
+    starts = [token.start for token in tokens]
+    places = [range(bisect_left(starts, word.piece.end)) for word in sentence]
+    return read_grammar(sentence, places) if places and all(places) else Grammar()
 
 
 def _is_an_order(sentence: ParsedSentence, word: Word) -> bool:

@@ -10,6 +10,7 @@ from processors.text.link_words import closed_class
 
 _COLOURS, _NUMBERS, _SIDES, _RELATIONS = map(closed_class, ("colours", "numbers", "sides", "relations"))
 _EARLIER_FIRST, _LATER_FIRST, _AT_ONCE = map(closed_class, ("earlier_first", "later_first", "at_once"))
+TIME_WORDS = _EARLIER_FIRST | _LATER_FIRST
 _GENDERS = {
     pronoun: closed_class(gender)
     for gender, pronouns in (("male", "he him his"), ("female", "she her"))
@@ -28,7 +29,7 @@ def hard_fault(alignment: Alignment, grammar: Grammar, conserve: bool = True) ->
         return "a plural"
     if not _keeps_order(alignment, grammar):
         return "the order of events"
-    if not _keeps_its_kind([token.text for token in alignment.output], grammar):
+    if not keeps_its_kind(alignment, grammar):
         return "the kind of sentence"
     loose = [*(alignment.source[at] for at in alignment.lost), *(alignment.output[at] for at in alignment.gained)]
     # Steps that are taken in turn say "then" already.
@@ -59,8 +60,8 @@ def _keeps_pinned(alignment: Alignment, is_kind: Callable[[Token], bool], must_s
         if at + 1 in match.source and source[match.source[-1]].is_content and len(match.output) == 1:
             continue  # Swapped together with its thing.
         before, after = (
-            _thing_after(source, match.source.stop, at),
-            _thing_after(output, match.output.stop, match.output[-1]),
+            thing_after(source, match.source.stop, at),
+            thing_after(output, match.output.stop, match.output[-1]),
         )
         if (moved := alignment.places(before)) and after and not moved & set(after):
             return False
@@ -74,7 +75,7 @@ def _word_before(tokens: Sequence[Token], colour: int) -> str:
     return next((token.text for token in reversed(tokens[:colour]) if token.text not in (*_COLOURS, "and", ",")), "")
 
 
-def _thing_after(tokens: Sequence[Token], start: int, word: int) -> list[int]:
+def thing_after(tokens: Sequence[Token], start: int, word: int) -> list[int]:
     """The next run of content words, past any list of colours. A colour after "is" has its thing before it."""
     texts, is_colour = [*(token.text for token in tokens), ""], tokens[word].text in _COLOURS
     if is_colour and _word_before(tokens, word) in _BE:
@@ -114,7 +115,7 @@ def _times(tokens: Sequence[Token]) -> list[int]:
     times, now, step = [], 0, 0
     for at, token in enumerate(tokens):
         is_opening = at == 0 or tokens[at - 1].text in (",", "then")
-        if token.text in _LATER_FIRST | _EARLIER_FIRST:
+        if token.text in TIME_WORDS:
             direction = 1 if token.text in _EARLIER_FIRST else -1
             if is_opening and token.text in ("before", *_LATER_FIRST) and at + 1 < len(tokens):
                 # "After Y, X": the main clause is still to come, at the next comma.
@@ -127,28 +128,37 @@ def _times(tokens: Sequence[Token]) -> list[int]:
     return times
 
 
-def _keeps_order(alignment: Alignment, grammar: Grammar) -> bool:
+def events_out_of_order(alignment: Alignment, grammar: Grammar, verbs: set[int] | None = None) -> list[int]:
+    """The places in the source of two words whose order in time is turned about. `verbs` narrows the search."""
     source, output = alignment.source, alignment.output
     before, after = _times(source), _times(output)
-    pairs = [
-        (at, m.output[0]) for at, m in alignment.forward.items() if source[at].is_content and not _is_time(source[at])
-    ]
-    if any((before[a] - before[b]) * (after[x] - after[y]) < 0 for (a, x), (b, y) in combinations(pairs, 2)):
-        return False
-    moved = dict(pairs)
+    moved = {
+        at: m.output[0] for at, m in alignment.forward.items() if source[at].is_content and not _is_time(source[at])
+    }
+    events = sorted(moved if verbs is None else verbs & moved.keys())
+    for a, b in combinations(events, 2):
+        if (before[a] - before[b]) * (after[moved[a]] - after[moved[b]]) < 0:
+            return [a, b]
     for steps in grammar.steps:
-        when = [(after[moved[at]], moved[at]) for at in sorted(steps, key=lambda at: before[at]) if at in moved]
-        if when != sorted(when):
-            return False
-    at_once = [sum(token.text in _AT_ONCE for token in side) for side in (source, output)]
-    return not (grammar.steps or any(before)) or at_once[1] <= at_once[0]
+        for a, b in pairwise(at for at in sorted(steps, key=lambda at: before[at]) if at in moved):
+            if (after[moved[a]], moved[a]) > (after[moved[b]], moved[b]):
+                return [a, b]
+    return []
+
+
+def _keeps_order(alignment: Alignment, grammar: Grammar) -> bool:
+    at_once = [sum(token.text in _AT_ONCE for token in side) for side in (alignment.source, alignment.output)]
+    is_made_one = at_once[1] > at_once[0] and (grammar.steps or any(_times(alignment.source)))
+    return not is_made_one and not events_out_of_order(alignment, grammar)
 
 
 def _is_time(token: Token) -> bool:
-    return token.text in _EARLIER_FIRST or token.text in _LATER_FIRST
+    return token.text in TIME_WORDS
 
 
-def _keeps_its_kind(texts: list[str], grammar: Grammar) -> bool:
+def keeps_its_kind(alignment: Alignment, grammar: Grammar) -> bool:
+    """An order stays an order, and a phrase a phrase."""
+    texts = [token.text for token in alignment.output]
     if grammar.is_request:
         return texts[0] not in _OPENERS or "," in texts
     before_be = {before for before, text in pairwise(["", *texts]) if text in _BE}

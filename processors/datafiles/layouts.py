@@ -31,6 +31,10 @@ class Layout:
         names = [RESULTS] if self.name == RESULTS else ranks
         return [f"{column}_{name}" for column in self.columns for name in names] or names
 
+    def examples(self) -> dict[str, Any]:
+        """For each added column that holds no paraphrase, a value of its type."""
+        return dict.fromkeys(PROVENANCE, 0) if self.provenance else {}
+
     def check(self, columns: Container[str], place: str) -> None:
         if taken := [name for name in self.added_columns("spans" in columns) if name in columns]:
             advice = "leave out --provenance" if self.provenance else "give --layout rows"

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from processors.conservation.faults import Fault, Span
 from processors.facts.comparison import compare_facts
-from processors.facts.faults import Fault, Span
 from processors.facts.reading import Facts, read_placed_facts
 from processors.lexicon.table import Lexicon, everyday_lexicon
+from processors.tagger import tagging
 
 PAIRS_PER_BATCH = 256
 _UNUSED = ("morphologizer", "trainable_lemmatizer", "lemmatizer", "ner")
@@ -38,7 +39,7 @@ class FactChecker:
     def _read(self, texts: Iterable[str]) -> dict[str, Facts]:
         distinct = list(dict.fromkeys(texts))
         unused = [name for name in self.tagger.pipe_names if name in _UNUSED]
-        with self.tagger.memory_zone():
+        with tagging(self.tagger):
             tokenised = [self._tokenise(text) for text in distinct]
             docs = self.tagger.pipe((doc for doc, _ in tokenised), disable=unused)
             return {

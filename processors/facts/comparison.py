@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from processors.conservation.alignment import align as align_tokens
+from processors.conservation.faults import Fault, Span, describe
+from processors.conservation.grammar import Grammar
+from processors.conservation.hard_checks import TIME_WORDS, events_out_of_order
+from processors.conservation.tokens import tokenise
 from processors.facts import word_classes as classes
 from processors.facts.alignment import Alignment, align
 from processors.facts.equivalence import Equivalence, equivalence
-from processors.facts.faults import Fault, Span
 from processors.facts.links import AGENT, HAS, IS, MODIFIES, OBJECT, RECIPIENT, SUBJECT, UNDERGOES, WEARS
 from processors.facts.reading import Facts
 from processors.facts.retagging import retag
@@ -163,6 +167,18 @@ def _fewest_faults(source: Facts, output: Facts, known: Equivalence) -> list[Fau
     return faults
 
 
+def _time_faults(source: Facts, output: Facts) -> list[Fault]:
+    """Clauses may change places, unless a word such as "then" puts them in order."""
+    if not any(word.text in TIME_WORDS for word in source.words):
+        return []
+    tokens = tokenise(source.text)
+    alignment = align_tokens(tokens, tokenise(output.text))
+    events = events_out_of_order(alignment, Grammar())
+    sides = ([tokens[at] for at in events], [alignment.output[at] for at in alignment.places(events)])
+    lost, gained = ([(token.start, token.end) for token in side] for side in sides)
+    return [describe("order", source.text, output.text, lost, gained)] if events else []
+
+
 def compare_facts(source: Facts, output: Facts, lexicon: Lexicon) -> list[Fault]:
     """Empty when the output keeps the source's facts."""
     known = equivalence(lexicon)
@@ -171,5 +187,5 @@ def compare_facts(source: Facts, output: Facts, lexicon: Lexicon) -> list[Fault]
         ours = rewrite(source, output)
         theirs = rewrite(output, ours)
         if ours is not source or theirs is not output:
-            return min(faults, _fewest_faults(ours, theirs, known), key=len)
-    return faults
+            faults = min(faults, _fewest_faults(ours, theirs, known), key=len)
+    return faults or _time_faults(source, output)

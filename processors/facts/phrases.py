@@ -18,6 +18,10 @@ class Unit:
     at: int
 
 
+def _is_a_thing(word: Word) -> bool:
+    return word.tag.startswith("NN") and not word.among(classes.COLOURS)
+
+
 def _continues(words: list[Word], at: int) -> bool:
     """Whether the word after `at` belongs to the same noun phrase."""
     if at + 1 == len(words):
@@ -29,6 +33,8 @@ def _continues(words: list[Word], at: int) -> bool:
         return False
     if after.part in _JOINERS:
         rest = next((later for later in words[at + 2 :] if later.part not in _JOINERS), word)
+        if at and words[at - 1].part == Part.MODIFIER and _is_a_thing(word) and not _is_a_thing(rest):
+            return False  # "A white carpet and black furniture" are two things, however they were parsed.
         return word.part != Part.ARTICLE and (rest.part == Part.MODIFIER or rest.dependency == "suffix")
     if after.part == Part.ARTICLE:
         return word.part in (Part.NOT, Part.ARTICLE) or word.dependency == "predet"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from spacy.tokens import Doc
 
+from processors.conservation.faults import Span
 from processors.facts.clauses import find_links
 from processors.facts.equivalence import equivalence
-from processors.facts.faults import Span
 from processors.facts.links import Link
 from processors.facts.words import Word, read_words
 from processors.lexicon.table import Lexicon

@@ -8,9 +8,9 @@ from functools import lru_cache
 from spacy.lang.lex_attrs import is_punct
 from spacy.tokens import Doc
 
+from processors.conservation.faults import Span
 from processors.facts import word_classes as classes
 from processors.facts.equivalence import Equivalence
-from processors.facts.faults import Span
 
 
 class Part(IntEnum):

@@ -23,6 +23,7 @@ from torch import Tensor
 from transformers import AutoImageProcessor, AutoModel
 
 from processors.full_disk import naming_a_full_disk
+from processors.hub import HubOptions, located
 
 ImageInput = str | os.PathLike[str] | Image.Image
 
@@ -103,6 +104,13 @@ def load_features(path: str | Path, grid: int | None = None) -> Tensor:
     return pool_patches(load_file(path)["features"].float(), grid)
 
 
+def fit_image_size(config: Any, width: int, is_new: bool) -> None:
+    """A new model is made to fit its backbone. One that has been trained must fit already."""
+    if not is_new and width != config.image_feature_size:
+        raise ValueError(f"The image backbone gives {width} features, and the model reads {config.image_feature_size}.")
+    config.image_feature_size = width
+
+
 def _as_patch_rows(states: Tensor) -> Tensor:
     """Any backbone's feature map as (batch, 1 + patches, width). Where it has no class token, the mean stands in."""
     if states.ndim == 4:
@@ -132,15 +140,26 @@ class ImageFeatureCache:
 
     def __init__(self, backbone: str, cache_dir: str | Path | None = None) -> None:
         self.backbone = backbone
+        self.hub: HubOptions = {}
         # A local folder can be overwritten with other weights under the same name.
-        files = sorted((f.name, f.stat().st_mtime_ns) for f in Path(backbone).glob("*"))
-        root = Path(cache_dir) if cache_dir else Path(HF_HOME) / "image_features"
-        self.folder = root / f"{Path(backbone).name}-{_digest(f'{backbone}{files}'.encode())[:8]}"
+        self._files = sorted((f.name, f.stat().st_mtime_ns) for f in Path(backbone).glob("*"))
+        self._root = Path(cache_dir) if cache_dir else Path(HF_HOME) / "image_features"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "_encoder"}
+
+    @property
+    def folder(self) -> Path:
+        revision = "" if self._files else self.hub.get("revision", "")
+        return (
+            self._root / f"{Path(self.backbone).name}-{_digest(f'{self.backbone}{self._files}{revision}'.encode())[:8]}"
+        )
 
     @cached_property
     def _encoder(self) -> tuple[Any, Any]:
-        model = AutoModel.from_pretrained(self.backbone, dtype=torch.float32)
-        return AutoImageProcessor.from_pretrained(self.backbone, backend="pil"), model
+        name, hub = located(self.backbone, self.hub)
+        model = AutoModel.from_pretrained(name, dtype=torch.float32, **hub)
+        return AutoImageProcessor.from_pretrained(name, backend="pil", **hub), model
 
     def paths(self, images: Iterable[ImageInput], device: str | torch.device = "cpu") -> list[Path]:
         """Each image's feature file, made if it isn't there yet."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from spacy.language import Language
 
+from processors.tagger import tagging
 from processors.text.words import as_typed, find_words
 
 NOUN_TAGS = ("NN", "NNS", "NNP", "NNPS")
@@ -46,7 +47,7 @@ def tag_words(tagger: Language, texts: Iterable[str]) -> list[TaggedWords]:
     typed = [as_typed(text.lower() if text.isupper() or text.istitle() else text) for text in texts]
     unused = [name for name in tagger.pipe_names if name not in ("tok2vec", "transformer", "tagger")]
     tagged = []
-    with tagger.memory_zone():
+    with tagging(tagger):
         for text, doc in zip(typed, tagger.pipe(typed, disable=unused), strict=True):
             tag_at = {at: token.tag_ for token in doc for at in range(token.idx, token.idx + len(token))}
             tagged.append([(word[0], tag_at[word.end() - 1]) for word in find_words(text)])

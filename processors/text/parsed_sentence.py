@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
+from processors.tagger import tagging
 from processors.text.inflection import base_form
 from processors.text.pieces import Piece, cut_pieces
 from processors.text.words import join_words
@@ -90,7 +91,7 @@ def parse_sentences(tagger: Language, texts: Sequence[str]) -> list[ParsedSenten
     cut = [cut_pieces(text) for text in texts]
     shown = [_shown(text, pieces) for text, pieces in zip(texts, cut, strict=True)]
     unused = [name for name in tagger.pipe_names if name in ("morphologizer", "ner")]
-    with tagger.memory_zone():
+    with tagging(tagger):
         # With a stop, the parser is less apt to take a final verb for a noun.
         docs = tagger.pipe((join_words([*words, "."]) for words in shown), batch_size=PARSER_BATCH, disable=unused)
         rows = zip(texts, cut, shown, docs, strict=True)

@@ -2,20 +2,24 @@
 
 import hashlib
 import math
+import re
 import statistics
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from accelerate.utils import gather_object
 from datasets import Dataset
+from huggingface_hub import ModelCard
 from transformers import Trainer, TrainerCallback, TrainerState, TrainingArguments
 from transformers.trainer import TRAINER_STATE_NAME
-from transformers.trainer_utils import TrainOutput
+from transformers.trainer_utils import TrainOutput, number_of_arguments
 
 from processors.full_disk import naming_a_full_disk
 from processors.results.digests import model_digest
+from processors.training.lineage import base_of
 from processors.training.model_folder import holding
 from processors.training.processes import joined, on_first_process
 from processors.training.resume_folder import BACKBONE, DATA, ResumeFolder
@@ -36,11 +40,33 @@ def table_digest(*tables: Dataset) -> str:
     return digest.hexdigest()
 
 
+def config_of(model: Any, model_init: Callable[..., Any] | None) -> Any:
+    if model is None and model_init is None:
+        raise ValueError("Give the trainer a model, or model_init.")
+    return (model or (model_init and model_init(*[None] * number_of_arguments(model_init)))).config
+
+
+def choose_best_by(metric: str, args: TrainingArguments, eval_dataset: Any, only_if_asked: bool = False) -> None:
+    """In place of the library's choice, which is the loss. Of several evaluation sets, the first decides."""
+    if eval_dataset is not None and args.metric_for_best_model in ("loss", *[None] * (not only_if_asked)):
+        first = f"{next(iter(eval_dataset))}_" if isinstance(eval_dataset, dict) else ""
+        args.metric_for_best_model, args.greater_is_better = first + metric, metric != "loss"
+
+
 @contextmanager
 def held_by_first_process(folder: Path) -> Iterator[None]:
     with ExitStack() as stack:
         on_first_process(lambda: stack.enter_context(holding(folder)))
         yield
+
+
+def _check_everyone_has(folder: ResumeFolder, checkpoint: Path) -> None:
+    """Otherwise one process would fail alone, and the others wait for it."""
+    if lacking := [str(rank) for rank, has in enumerate(gather_object([folder.is_whole(checkpoint)])) if not has]:
+        raise FileNotFoundError(
+            f"Cannot resume: process {', '.join(lacking)} has no whole {checkpoint}. If the machines share no disk, "
+            f"copy {checkpoint.parent} from the first to the same place on each of the others, and run it again."
+        )
 
 
 class _FindBest(TrainerCallback):
@@ -57,12 +83,39 @@ class _FindBest(TrainerCallback):
 
 class ResumingTrainer(Trainer):
     state: TrainerState
+    label_smoother: Any
+    # Whether the model's own loss takes `label_smoothing`. The library's would replace that loss with a plain one.
+    smooths_itself = False
 
     def __init__(self, model: Any, args: TrainingArguments | None = None, **kwargs: Any) -> None:
         """`self.args` is a copy of `args`."""
         super().__init__(model, joined(args), **kwargs)
         self.add_callback(_FindBest)
         self.is_in_a_run = False  # A `TrainingRun` holds the folder, and keeps the record, itself.
+        if self.smooths_itself:
+            self.label_smoother = None
+
+    def compute_loss(self, model: Any, inputs: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if self.smooths_itself and self.args.label_smoothing_factor:
+            inputs = inputs | {"label_smoothing": self.args.label_smoothing_factor}
+        return super().compute_loss(model, inputs, *args, **kwargs)
+
+    def create_model_card(self, *args: Any, **kwargs: Any) -> None:
+        """The library's, with the base and its terms. Alone, it mistakes a folder's model for a new one."""
+        super().create_model_card(*args, **kwargs)
+        if not self.is_world_process_zero():
+            return
+        card = ModelCard.load(file := Path(self.args.output_dir, "README.md"))
+        if self.model.name_or_path:
+            base = base_of(self.model.name_or_path)
+            for key, value in base.metadata.items():
+                card.data[key] = card.data.get(key) or value
+            card.text = card.text.replace("was trained from scratch", f"is fine-tuned from {base.name}")
+            card.text += f"\n## Terms\n\n{base.terms} The terms of its training data apply too.\n"
+        else:
+            card.text = re.sub(r"is a fine-tuned version of \[\]\S+", "was trained from scratch", card.text)
+            card.data.base_model = card.data.base_model or None
+        card.save(file)
 
     def describe_run(self, data_digest: str) -> dict[str, Any]:
         """What a resumed run must share with the stopped one, besides its settings."""
@@ -83,6 +136,8 @@ class ResumingTrainer(Trainer):
         with naming_a_full_disk(folder.path) if self.is_in_a_run else held_by_first_process(folder.path):
             record = {} if self.is_in_a_run else on_first_process(lambda: self._checked_record(folder, bool(start)))
             last = on_first_process(folder.last_whole) if start is True else start
+            if last and self.args.world_size > 1:
+                _check_everyone_has(folder, Path(last))
             if last and (finished := self._load_if_finished(Path(last))):
                 return finished
             if record:

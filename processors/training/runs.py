@@ -29,6 +29,7 @@ TRAINING_SETTINGS = {field.name: field.default for field in fields(TrainingArgum
 _FREE_SETTINGS = (
     "feature_cache_dir",
     "use_cpu",
+    "save_on_each_node",
     "disable_tqdm",
     "logging_steps",
     "dataloader_num_workers",

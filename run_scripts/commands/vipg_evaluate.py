@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from modeling_vipg.studies.reports.scorecards import Scorecard
 
 METRICS = ("self_bleu", "bertscore", "perplexity", "facts_kept", "colours_counts_kept", "same_meaning", "unchanged")
+# Only when asked for, since it is no evidence for the outputs that the same judge chose.
+ON_REQUEST = "same_facts"
 _SLOW_RUN_PAIRS = 500
 
 
@@ -35,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", nargs="+", action="extend", default=[], help="checkpoints to make paraphrases with, each a system"
     )
-    parser.add_argument("--metrics", help=f"which to compute (default: all of {', '.join(METRICS)})")
+    parser.add_argument("--metrics", help=f"which to compute (default: all of {', '.join(METRICS)}); also {ON_REQUEST}")
     parser.add_argument("--json", action="store_true", help="print JSON, keyed by the metrics' names")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="also write a page with the worst outputs")
     slow = parser.add_argument_group("the slow metrics (bertscore, perplexity and same_meaning)")
@@ -87,8 +89,8 @@ def run(options: argparse.Namespace) -> None:
 
 def _chosen_metrics(listed: str | None) -> list[str]:
     names = METRICS if listed is None else [name.strip().lower() for name in listed.split(",")]
-    if unknown := [name for name in names if name not in METRICS]:
-        raise ValueError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(METRICS)}.")
+    if unknown := [name for name in names if name not in (*METRICS, ON_REQUEST)]:
+        raise ValueError(f"There is no metric {unknown[0]!r}. Choose from {', '.join(METRICS)}, {ON_REQUEST}.")
     return list(dict.fromkeys(names))
 
 

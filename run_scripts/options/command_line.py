@@ -6,6 +6,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
@@ -23,6 +24,15 @@ def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"must be a whole number, 1 or more, not {text!r}")
     return int(text)
+
+
+def share(text: str) -> float:
+    try:
+        if 0 <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must be a number from 0 to 1, not {text!r}")
 
 
 def positive_list(text: str) -> list[int]:
@@ -53,6 +63,11 @@ def check_recipe(name: str, package: str) -> None:
     shipped = sorted(file.relative_to(folder).with_suffix("").as_posix() for file in folder.rglob("*.toml"))
     if name not in shipped and not os.path.isfile(name):
         raise FileNotFoundError(f"There is no recipe {name}. Give a TOML file, or one of {', '.join(shipped)}.")
+
+
+def require(extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise OSError(f"This needs {missing[0]}, from the extra `{extra}`. In the clone, run: pip install '.[{extra}]'")
 
 
 def add_device(parser: argparse.ArgumentParser | argparse._ArgumentGroup) -> None:

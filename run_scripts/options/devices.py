@@ -5,7 +5,9 @@ import torch
 
 def choose_device(name: str | None) -> torch.device:
     if name is None:
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        return torch.device(
+            torch.accelerator.current_accelerator() or "cpu" if torch.accelerator.is_available() else "cpu"
+        )
     try:
         return torch.empty(0, device=int(name) if name.isdecimal() else name).device
     except (RuntimeError, AssertionError, ImportError) as error:

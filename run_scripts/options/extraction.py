@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from run_scripts.options.command_line import add_device, check_model_folder, data_name
-from run_scripts.options.loading import hub_failure
+from run_scripts.options.loading import naming_the_cause, on_device
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -66,22 +66,11 @@ def read_splits(options: argparse.Namespace, needed: Sequence[str], optional: Se
 def load_extractor(model: str, device: str | None) -> Any:
     check_model_folder(model)
 
-    from transformers import pipeline
-    from transformers.utils import logging
-
     from modeling_vgp import VGPProcessor, VGPSimilarityModel
     from modeling_vgp.checkpoint_format import SHIPPED_CHECKPOINTS
     from modeling_vgp.pipeline_vgp import TASK
-    from run_scripts.options.devices import choose_device
 
-    logging.disable_progress_bar()
     name = SHIPPED_CHECKPOINTS.get(model, model)
-    try:
-        processor = VGPProcessor.from_pretrained(name)
-        return pipeline(
-            TASK, VGPSimilarityModel.from_pretrained(name), processor=processor, device=choose_device(device)
-        )
-    except OSError as error:
-        if Path(name).exists():
-            raise
-        raise OSError(f"The model {name} is not a folder or the shipped default, and {hub_failure(error)}") from error
+    with naming_the_cause(name, "the shipped default"):
+        loaded = {"processor": VGPProcessor.from_pretrained(name), "model": VGPSimilarityModel.from_pretrained(name)}
+    return on_device(TASK, device, **loaded)

@@ -12,7 +12,7 @@ from run_scripts.options.command_line import positive
 # Each option that may name a file or a folder that a command reads.
 _INPUTS = """
 input image data sources outputs sheets key leave_out lexicon wordnet
-model verifier forward backward bertscore_model perplexity_model same_meaning_model
+model verifier judge writer tokenizer forward backward bertscore_model perplexity_model same_meaning_model
 """
 
 

@@ -1,30 +1,53 @@
-"""Turns `--model` and `--device` into a paraphrase pipeline."""
+"""Turns `--model` and `--device` into a pipeline."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 
 def load_pipeline(model: str, device: str | None) -> Any:
-    from transformers import pipeline
-    from transformers.utils import logging
-
     from modeling_vipg import ViPGForParaphrase, ViPGProcessor
     from modeling_vipg.checkpoint_format import SHIPPED_CHECKPOINTS
+
+    name = SHIPPED_CHECKPOINTS.get(model, model)
+    with naming_the_cause(name, f"a shipped checkpoint ({', '.join(SHIPPED_CHECKPOINTS)})"):
+        loaded = {"model": ViPGForParaphrase.from_pretrained(name), "processor": ViPGProcessor.from_pretrained(name)}
+    return on_device("paraphrase", device, **loaded)
+
+
+def load_checker(judge: str | None, device: str | None) -> Any:
+    import torch
+
+    from modeling_vipg.checkpoint_format import JUDGE_CHECKPOINT
+    from modeling_vipg.judging.judge import Judge
+
+    name = JUDGE_CHECKPOINT if judge in (None, "default") else str(judge)
+    with naming_the_cause(name, "the shipped default"):
+        loaded = Judge.load(name, torch.device("cpu"), {})
+    return on_device("paraphrase-check", device, model=loaded.model, tokenizer=loaded.tokenizer)
+
+
+def on_device(task: str, device: str | None, **parts: Any) -> Any:
+    """The parts are loaded beforehand, since `pipeline` would wrap the cause of a failure in a traceback."""
+    from transformers import pipeline
+
     from run_scripts.options.devices import choose_device
 
+    return pipeline(task, device=choose_device(device), **parts)
+
+
+@contextmanager
+def naming_the_cause(name: str, shipped: str) -> Iterator[None]:
+    from transformers.utils import logging
+
     logging.disable_progress_bar()
-    name = SHIPPED_CHECKPOINTS.get(model, model)
-    # Loaded here, since `pipeline` would wrap the cause of a failure in a traceback.
     try:
-        loaded = {"model": ViPGForParaphrase.from_pretrained(name), "processor": ViPGProcessor.from_pretrained(name)}
+        yield
     except OSError as error:
         if Path(name).exists() or type(error) is FileNotFoundError:  # The checkpoint has named the cause itself.
             raise
-        raise OSError(
-            f"The model {name} is not a folder or a shipped checkpoint ({', '.join(SHIPPED_CHECKPOINTS)}), "
-            f"and {hub_failure(error)}"
-        ) from error
-    return pipeline("paraphrase", device=choose_device(device), **loaded)
+        raise OSError(f"The model {name} is not a folder or {shipped}, and {hub_failure(error)}") from error
 
 
 def hub_failure(error: BaseException) -> str:

@@ -3,6 +3,7 @@
 import argparse
 import textwrap
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from types import ModuleType
 
 from run_scripts.options.command_line import Parser, run_command
@@ -24,6 +25,7 @@ def run_subcommand(
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('vipg')}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", help="one of those above; each has a --help")
     for name, module in {**everyday, **studies}.items():
         command = commands.add_parser(name, description=module.__doc__, allow_abbrev=False)

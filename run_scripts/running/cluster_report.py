@@ -24,11 +24,14 @@ _GOLDEN_RATIO = 0.618  # Steps of this much round the hue circle keep neighbours
 
 
 def write_report(results: Sequence[Result], source: str, target: Path) -> None:
+    write_whole(target, render_report(results, source), errors="replace")
+
+
+def render_report(results: Sequence[Result], source: str) -> str:
     """The page holds its own pictures, and runs no script."""
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
     page = environment.from_string(_TEMPLATE.read_text(encoding="utf-8"))
-    text = page.render(source=Path(source).name, images=list(map(_section, results)))
-    write_whole(target, text, errors="replace")
+    return page.render(source=Path(source).name, images=list(map(_section, results)))
 
 
 def _section(result: Result) -> dict[str, Any]:

@@ -15,17 +15,25 @@ MAX_REASONS = 5_000
 MAX_REASON_CHARACTERS = 200
 
 
+class BadRows:
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, row: Row) -> None:
+        self.count += bool(row.fault)
+        if row.fault and self.count <= MAX_WARNINGS:
+            more = " Further bad rows are only counted." if self.count == MAX_WARNINGS else ""
+            tqdm.write(f"warning: {printable(row.fault)}{more}", file=sys.stderr)
+
+
 class Outcomes:
     def __init__(self) -> None:
-        self.reworded = self.unchanged = self.bad = 0
+        self.reworded, self.unchanged, self.bad = 0, 0, BadRows()
         self.reasons: Counter[str] = Counter()
 
     def add(self, row: Row, found: list[Results]) -> None:
         if row.fault:
-            self.bad += 1
-            if self.bad <= MAX_WARNINGS:
-                more = " Further bad rows are only counted." if self.bad == MAX_WARNINGS else ""
-                tqdm.write(f"warning: {printable(row.fault)}{more}", file=sys.stderr)
+            self.bad.add(row)
         elif any(results[0]["changed"] for results in found):
             self.reworded += 1
         else:
@@ -35,7 +43,8 @@ class Outcomes:
                 self.reasons = Counter(dict(self.reasons.most_common(MAX_REASONS // 2)))
 
     def __str__(self) -> str:
-        counts = {"reworded": self.reworded, f"bad row{'' if self.bad == 1 else 's'} passed through": self.bad}
+        bad = self.bad.count
+        counts = {"reworded": self.reworded, f"bad row{'' if bad == 1 else 's'} passed through": bad}
         commonest = {f"unchanged, as {reason}": count for reason, count in self.reasons.most_common(REASONS_SHOWN)}
         counts |= commonest | {"unchanged, for other reasons": self.unchanged - sum(commonest.values())}
         return "; ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count) or "No rows."

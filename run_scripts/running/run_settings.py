@@ -13,19 +13,22 @@ from processors.results.digests import digest, model_digest
 _FLAGS = """
 diversity keep verifier seed layout output_format provenance threshold clustering images no_photos image_column
 block_size column format delimiter no_header encoding splits
+judge writer writer_prompt max_tokens tokenizer source_column
 """
+_MODELS = ("verifier", "judge", "writer", "tokenizer")
 
 
 def run_settings(source: DataFile, model: str, options: argparse.Namespace) -> dict[str, Any]:
     """`model` is the folder or the Hub id that the pipeline was loaded from."""
     given = vars(options)
-    verifier = given.get("verifier") or ""  # One from the Hub goes by its name, as it may not have been fetched yet.
+    # One from the Hub goes by its name, as it may not have been fetched yet.
+    folders = {part: name for part in _MODELS if (name := given.get(part)) and Path(name).is_dir()}
     texts = given.get("texts", given.get("captions"))
     flags = {name: str(value) if isinstance(value := given.get(name), Path) else value for name in _FLAGS.split()}
     return {
         "the input": digest([texts, *(origin.digest() for origin in source.origins())]),
         "the model": model_digest(model),
-        "the verifier's weights": model_digest(verifier) if verifier and Path(verifier).is_dir() else None,
+        **{f"the {part}'s weights": model_digest(name) for part, name in folders.items()},
         "the lexicon": given.get("lexicon") and Origin(options.lexicon).digest(),
         "the vipg release": version("vipg"),
         "-n": given.get("n"),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from processors.datafiles.drafts import write_whole
-from run_scripts.options.command_line import add_device, positive
+from run_scripts.options.command_line import add_device, positive, require
 from run_scripts.options.files import check_outputs
 from run_scripts.options.training_data import add_data_options, left_out_sentences, read_data
 from run_scripts.running.compared_outputs import add_sources, read_sources
@@ -102,6 +102,7 @@ def _generate(options: argparse.Namespace) -> None:
 
 
 def _back_translate(options: argparse.Namespace) -> None:
+    require("studies", "sacremoses")  # For Marian's tokenizer.
     """Translate into another language and back."""
     from modeling_vipg.studies.baselines.generation import Translator, back_translate
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modeling_vipg.rewording.jobs import Candidate
+from modeling_vipg.rewording.jobs import Candidate, Checks
 from modeling_vipg.rewording.options import CheckedOptions
 from modeling_vipg.rewording.path import CheckedPath
 from modeling_vipg.rewording.sentences import read_input, results
@@ -25,7 +25,7 @@ SWAPS = Swaps(Lexicon(Entry(*pair.replace("_", " ").split("/")) for pair in PAIR
 
 
 class Scripted:
-    conserves = True
+    checks = Checks.CONSERVED
 
     def __init__(self, *rounds, name="scripted"):
         self.rounds, self.name, self.shown = rounds, name, []

@@ -25,7 +25,7 @@ BEAMS = 4
 CACHE = Path(HF_HOME) / "vipg_engines"
 # For each model, the engine of each process. A fork doesn't copy an engine's threads, so a child makes its own, and
 # never frees its parent's, which would wait for them.
-_ENGINES: WeakKeyDictionary[ViPGForParaphrase, dict[int, tuple[int, Any]]] = WeakKeyDictionary()
+_ENGINES: WeakKeyDictionary[ViPGForParaphrase, dict[int, tuple[Any, Any]]] = WeakKeyDictionary()
 
 
 def write_rows(
@@ -73,7 +73,9 @@ def _in_ctranslate2(model: ViPGForParaphrase, batches: list[list[list[int]]]) ->
 
 def _engine(model: ViPGForParaphrase) -> Any:
     """Made again once the weights have been trained."""
-    engines, version = _ENGINES.setdefault(model, {}), sum(weights._version for weights in model.parameters())
+    # A fused optimizer doesn't count its changes, so some of each weight's values are looked at too.
+    version = [(weights._version, weights.shape, weights.flatten()[-4:].tolist()) for weights in model.parameters()]
+    engines = _ENGINES.setdefault(model, {})
     if engines.get(os.getpid(), (None,))[0] != version:
         engines[os.getpid()] = version, _load(model)
     return engines[os.getpid()][1]

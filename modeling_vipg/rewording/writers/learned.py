@@ -7,7 +7,7 @@ from itertools import product
 
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
-from modeling_vipg.rewording.jobs import Candidate, Job
+from modeling_vipg.rewording.jobs import Candidate, Checks, Job
 from modeling_vipg.rewording.options import CheckedOptions
 from modeling_vipg.rewording.protection import Aligned
 from modeling_vipg.rewording.ranking import asked_overlap
@@ -42,7 +42,7 @@ class LearnedWriter:
     options: CheckedOptions
     own_swaps: OwnSwaps
     batch_size: int
-    conserves: bool = True
+    checks: Checks = Checks.CONSERVED
 
     def propose(self, jobs: Sequence[Job]) -> Iterator[list[Candidate]]:
         options = self.options

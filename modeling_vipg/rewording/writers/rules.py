@@ -8,7 +8,7 @@ from itertools import islice
 
 from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.processing_vipg import ViPGProcessor
-from modeling_vipg.rewording.jobs import Candidate, Job
+from modeling_vipg.rewording.jobs import Candidate, Checks, Job
 from modeling_vipg.rewording.options import CheckedOptions
 from modeling_vipg.rewording.path import BADLY, FACTS, turn_down
 from modeling_vipg.rewording.ranking import MOST_OVERLAP
@@ -24,7 +24,6 @@ from processors.restyle.fluency import wording_fault
 from processors.restyle.planner import Draft, overlap, plan_drafts
 from processors.restyle.writing import Written, write
 from processors.sequences.fact_sequence import Slot
-from processors.threads import one_thread
 
 NAME = "rules"
 # For each result wanted, a sentence may try this many drafts of combined edits. It has a few more for single edits,
@@ -60,7 +59,7 @@ class RuleWriter:
     lexicon: Lexicon
     batch_size: int
     outcomes: Counter[str]
-    conserves: bool = False
+    checks: Checks = Checks.PINNED
 
     def propose(self, jobs: Sequence[Job]) -> Iterator[list[Candidate]]:
         options = self.options
@@ -93,15 +92,14 @@ class RuleWriter:
 
     def _write(self, drafts: Sequence[tuple[_Plan, Draft]]) -> list[Candidate]:
         rows = [(draft.slots, plan.reading.sentence.stop) for plan, draft in drafts]
-        with one_thread():  # The model is too small to gain from more, and one process then writes what several do.
-            decoded = decode_slots(self.model, self.processor, rows, self.options)
+        decoded = decode_slots(self.model, self.processor, rows, self.options)
         fluent = []
         for (plan, draft), wording in zip(drafts, decoded, strict=True):
             written = write(plan.reading, draft.slots, wording.wordings)
             if _is_unlikely(draft, wording) or wording_fault(plan.shown, written.shown):
                 turn_down(plan.job, BADLY, self.outcomes)
             else:
-                fluent.append((plan, draft, written, wording.score))
+                fluent.append((plan, draft, written, round(wording.score, 4)))  # The rest depends on the threads.
         texts = [row[0].shown for row in fluent], [row[2].shown for row in fluent]
         candidates = []
         for row, faults in zip(fluent, FactChecker(self.processor.tagger, self.lexicon).faults(*texts), strict=True):

@@ -10,6 +10,7 @@ from typing import Any
 from modeling_vipg.metrics import bertscore, perplexity, same_meaning
 from modeling_vipg.metrics.colours_counts_kept import ColoursCountsKept
 from modeling_vipg.metrics.facts_kept import FactsKept
+from modeling_vipg.metrics.same_facts import SameFacts
 from modeling_vipg.metrics.scoring_models import BATCH_SIZE, Device, Pair
 from modeling_vipg.metrics.self_bleu import SelfBleu
 from modeling_vipg.metrics.unchanged import Unchanged
@@ -22,6 +23,7 @@ _FAST: dict[str, Any] = {
     "self_bleu": SelfBleu,
     "facts_kept": FactsKept,
     "colours_counts_kept": ColoursCountsKept,
+    "same_facts": SameFacts,
     "unchanged": Unchanged,
 }
 _SLOW: dict[str, tuple[Any, Any]] = {

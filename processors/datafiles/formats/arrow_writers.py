@@ -126,7 +126,8 @@ def _output_schema(given: pa.Schema, keys: list[str], layout: Layout) -> pa.Sche
     text = next(filter(_is_list, kinds.values()), next(iter(kinds.values()), pa.string()))
     for name in layout.added_columns("spans" in given.names):
         own = kinds.get(name.rpartition("_paraphrase_")[0], text)
-        kind = given.field("spans").type if name.endswith("_spans") else pa.int64() if layout.provenance else own
+        own = pa.scalar(examples[name]).type if name in (examples := layout.examples()) else own
+        kind = given.field("spans").type if name.endswith("_spans") else own
         schema = schema.append(pa.field(name, kind))
     for key, kind in ((key, kinds[key]) for key in keys if key in given.names and layout.name != "columns"):
         kind = pa.list_(kind) if layout.name == "list" and not _is_list(kind) else kind
@@ -183,7 +184,7 @@ def _taken(column: pa.Array, indices: list[int]) -> pa.Array:
 def _built_batches(
     rows: Iterable[Reworded], layout: Layout, schema: pa.Schema, source: DataFile, keys: list[str]
 ) -> Iterator[pa.RecordBatch]:
-    added = [] if layout.provenance else layout.added_columns(has_spans=False)
+    added = [name for name in layout.added_columns(has_spans=False) if name not in layout.examples()]
     texts = {name: _is_list(schema.field(name).type) for name in keys + added if name in schema.names}
 
     def record(row: Row, changes: dict[str, Any]) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from zipfile import BadZipFile
 from processors.datafiles.formats.delimited_writer import table_line
 from processors.datafiles.formats.dialects import named_table
 from processors.datafiles.origins import Origin
+from run_scripts.options.command_line import require
 from run_scripts.studies.ratings.rubrics import Rubric
 from run_scripts.studies.ratings.study import Item
 
@@ -38,6 +39,7 @@ def write_sheet(path: Path, items: Mapping[str, Item], rubric: Rubric) -> None:
 
 
 def _write_workbook(path: Path, header: list[str], rows: list[list[str]], rubric: Rubric) -> None:
+    require("studies", "openpyxl")
     from openpyxl import Workbook
     from openpyxl.styles import Alignment, Font
     from openpyxl.worksheet.datavalidation import DataValidation
@@ -106,6 +108,7 @@ def _rows(path: Path, columns: Sequence[str], encoding: str) -> Iterator[tuple[i
 
 
 def _workbook_pages(path: Path) -> Iterator[list[str]]:
+    require("studies", "openpyxl")
     from openpyxl import load_workbook
 
     try:
