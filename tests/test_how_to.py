@@ -7,6 +7,8 @@ import shlex
 import socket
 import subprocess
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from types import ModuleType
 
@@ -93,9 +95,32 @@ def test_the_quick_start(follow, tmp_path):
     assert (tmp_path / "augmented.csv").read_text().startswith("id,caption,paraphrase_1,paraphrase_2\n1,")
 
 
+class ChatServer(BaseHTTPRequestHandler):
+    REPLY = "Sure! Here you go:\n1. Three men in red shirts fix a bike.\n2. Two men wearing red shirts repair a bicycle."
+
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        said = self.REPLY if asked["messages"][0]["content"].endswith("fixing a bike.") else ""
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": {"role": "assistant", "content": said}}]}).encode())
+
+
+def test_a_writer_on_a_server(follow, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+    with HTTPServer(("127.0.0.1", 0), ChatServer) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("CHAT_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        try:
+            results = follow("other-writers.md")["results"]
+        finally:
+            server.shutdown()
+    assert [result["generated_text"] for result in results] == ["Two men wearing red shirts repair a bicycle."]
+
+
 def test_fine_tuning_the_default_on_your_own_data(follow, tmp_path):
     follow("own-data.md")
-    assert "Fine-tuned from `default` on 3 pairs" in (tmp_path / "my-model/README.md").read_text()
+    assert "Fine-tuned from the `default` checkpoint of `modeling_vipg` on 3 pairs" in (tmp_path / "my-model/README.md").read_text()
     assert (tmp_path / "reworded.txt").read_text() not in ("", (tmp_path / "held-out.txt").read_text())
 
 

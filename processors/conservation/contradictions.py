@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 from processors.conservation.alignment import Alignment, Match
 from processors.conservation.faults import Fault, describe
-from processors.text.inflection import verb_lemma
-from processors.text.parsed_sentence import has_no_telling_case
 from processors.conservation.grammar import Grammar
 from processors.conservation.hard_checks import events_out_of_order, thing_after
 from processors.conservation.tokens import BASE, NEGATIONS, S_FORM, Token
+from processors.text.inflection import verb_lemma
 from processors.text.link_words import closed_class
+from processors.text.parsed_sentence import has_no_telling_case
 
 _COLOURS, _SIDES, _SHADES, _LACKS = map(closed_class, ("colours", "sides", "shades", "lacks"))
 _ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
