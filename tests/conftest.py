@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from transformers import BertConfig, BertModel, ViTConfig, ViTImageProcessorPil, ViTModel, pipeline
+from transformers import BertConfig, BertModel, ViTConfig, ViTModel, pipeline
 
 from modeling_vipg import PAPER_CHECKPOINT, ViPGConfig, ViPGForParaphrase, ViPGProcessor
 from processors.sequences.vocabulary import train_vocabulary
@@ -47,7 +47,7 @@ def backbone(tmp_path_factory):
     torch.manual_seed(0)
     sizes = {"hidden_size": tiny.FEATURE_SIZE, "num_hidden_layers": 1, "num_attention_heads": 2}
     ViTModel(ViTConfig(**sizes, intermediate_size=16, image_size=16, patch_size=4)).save_pretrained(folder)
-    ViTImageProcessorPil(size={"height": 16, "width": 16}).save_pretrained(folder)
+    tiny.save_image_processor(folder, 16)
     return str(folder)
 
 

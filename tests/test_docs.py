@@ -6,11 +6,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-from transformers import ViTConfig, ViTImageProcessorPil, ViTModel
+from transformers import ViTConfig, ViTModel
 
 from run_scripts import vgp as vgp_script
 from run_scripts import vipg as vipg_script
 from run_scripts.options import command_line
+from tests import tiny
 
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("modeling_vipg", "modeling_vgp", "processors", "run_scripts")
@@ -50,7 +51,7 @@ def test_the_python_examples_run(page, photos, tmp_path, monkeypatch, capsys):
     # A local folder of the backbone's name stands in for the download.
     backbone = "google/vit-base-patch16-224-in21k"
     ViTModel(ViTConfig(num_hidden_layers=1, intermediate_size=8)).save_pretrained(backbone)
-    ViTImageProcessorPil().save_pretrained(backbone)
+    tiny.save_image_processor(backbone, 224)
     exec("\n".join(examples(page, "python")), {})
     assert capsys.readouterr().out
 

@@ -1,5 +1,8 @@
 """A tiny data set, written for the tests, and the settings of a model to match."""
 
+import json
+from pathlib import Path
+
 CAPTIONS = {
     "dog": ["A brown dog chases a ball.", "The dog's ball rolls over the grass."],
     "cat": ["A cat sleeps on a red sofa.", "A small cat is lying on a cushion."],
@@ -23,3 +26,8 @@ MODEL = {
 }
 VOCABULARY_SIZE = 520
 FEATURE_SIZE = 16
+
+
+def save_image_processor(folder, side):
+    settings = {"image_processor_type": "ViTImageProcessor", "size": {"height": side, "width": side}}
+    Path(folder, "preprocessor_config.json").write_text(json.dumps(settings))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, JpegImagePlugin
-from transformers import ViTImageProcessorPil, ViTModel
+from transformers import ViTModel
 
 from processors.images.features import ImageFeatureCache, full_size_photos, load_features, open_image, pool_patches
 from tests.small_disk import files_limited_to
