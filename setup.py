@@ -38,7 +38,7 @@ setup(
         "jinja2>=3.1",
         "lemminflect>=0.2.3,<0.3",
         "matplotlib>=3.9",
-        "numpy>=2",
+        "numpy>=2.0.2",
         "pandas>=2.2",
         "pillow>=11.3",
         "pyarrow>=21",

@@ -96,7 +96,7 @@ def test_the_quick_start(follow, tmp_path):
 
 
 class ChatServer(BaseHTTPRequestHandler):
-    REPLY = "Sure! Here you go:\n1. Three men in red shirts fix a bike.\n2. Two men wearing red shirts repair a bicycle."
+    REPLY = "Sure!\n1. Three men in red shirts fix a bike.\n2. Two men wearing red shirts repair a bicycle."
 
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -120,7 +120,10 @@ def test_a_writer_on_a_server(follow, monkeypatch):
 
 def test_fine_tuning_the_default_on_your_own_data(follow, tmp_path):
     follow("own-data.md")
-    assert "Fine-tuned from the `default` checkpoint of `modeling_vipg` on 3 pairs" in (tmp_path / "my-model/README.md").read_text()
+    assert (
+        "Fine-tuned from the `default` checkpoint of `modeling_vipg` on 3 pairs"
+        in (tmp_path / "my-model/README.md").read_text()
+    )
     assert (tmp_path / "reworded.txt").read_text() not in ("", (tmp_path / "held-out.txt").read_text())
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, JpegImagePlugin
-from transformers import ViTModel
+from transformers import AutoImageProcessor, ViTModel
 
 from processors.images.features import ImageFeatureCache, full_size_photos, load_features, open_image, pool_patches
 from tests.small_disk import files_limited_to
@@ -12,7 +12,7 @@ from tests.small_disk import files_limited_to
 
 def test_features_are_the_backbones_last_layer(backbone, photos, tmp_path):
     [file] = ImageFeatureCache(backbone, tmp_path).paths([photos / "dog.png"])
-    pixels = ViTImageProcessorPil.from_pretrained(backbone)(Image.open(photos / "dog.png"), return_tensors="pt")
+    pixels = AutoImageProcessor.from_pretrained(backbone)(Image.open(photos / "dog.png"), return_tensors="pt")
     expected = ViTModel.from_pretrained(backbone)(**pixels).last_hidden_state[0]
     torch.testing.assert_close(load_features(file), expected, atol=2e-3, rtol=0)
 
