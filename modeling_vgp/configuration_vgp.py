@@ -55,10 +55,11 @@ class VGPConfig(PreTrainedConfig):
     preference: float = 50.0
     pair_thresholds: dict[str, float] | None = None
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __init__(self, **kwargs: Any) -> None:
+        """Written out, since only later releases of transformers make it from the settings above."""
+        super().__init__(**{name: getattr(self, name) for name in VGPConfig.__annotations__} | kwargs)
         check_format_version(self.format_version, FORMAT_VERSION)
         self.check_settings()
-        super().__post_init__(**kwargs)
 
     @property
     def needs_image(self) -> bool:

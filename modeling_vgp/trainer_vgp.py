@@ -64,11 +64,11 @@ class VGPTrainer(ResumingTrainer):
         # Of several sets, the first is the one to tune on.
         self._validation = next(iter(self._validations.values()), None)
 
-    def create_optimizer(self, model: Any = None) -> Optimizer:
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Optimizer:
         """With the config's `use_muon`, `args.optim` isn't read. An optimizer given to the trainer comes first."""
         if self.model.config.use_muon and self.optimizer is None and self.optimizer_cls_and_kwargs is None:
-            self.optimizer = MuonWithAdamW(self.model if model is None else model, self.args)
-        return super().create_optimizer(model)
+            self.optimizer = MuonWithAdamW(self.model, self.args)
+        return super().create_optimizer(*args, **kwargs)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
         if self.model.config.scorer == "cosine":

@@ -69,10 +69,11 @@ class ViPGConfig(PreTrainedConfig):
     first_word_id: int = len(vocabulary.SPECIAL_TOKENS)
     is_encoder_decoder: bool = True
 
-    def __post_init__(self, **kwargs: Any) -> None:
+    def __init__(self, **kwargs: Any) -> None:
+        """Written out, since only later releases of transformers make it from the settings above."""
+        super().__init__(**{name: getattr(self, name) for name in ViPGConfig.__annotations__} | kwargs)
         check_format_version(self.format_version, FORMAT_VERSION)
         self.check_settings()
-        super().__post_init__(**kwargs)
 
     @property
     def needs_photos(self) -> bool:

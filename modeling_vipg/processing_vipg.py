@@ -4,6 +4,7 @@ import copy
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from inspect import signature
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -217,7 +218,8 @@ class ViPGProcessor(Pushable, ProcessorMixin):
                 kwargs["tokenizer"] = cls._load_tokenizer_from_pretrained("tokenizer", name, subfolder, **hub)
             except Exception as error:  # `tokenizers` raises a bare Exception.
                 raise OSError(f"The checkpoint {name} is corrupt: its tokenizer cannot be read ({error}).") from error
-        processor = cls.from_dict(settings, **kwargs)
+        given = settings | kwargs
+        processor = cls(**{part: given[part] for part in signature(cls).parameters if part in given})
         processor._feature_cache.hub = options_to_pass_on(name, kwargs)
         return processor
 

@@ -147,7 +147,7 @@ class ViPGTrainer(ResumingTrainer):
         return encode_captions(captions, self.processing_class)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> Sampler[int] | None:
-        if self.args.train_sampling_strategy not in ("random", "group_by_length"):
+        if getattr(self.args, "train_sampling_strategy", "random") not in ("random", "group_by_length"):
             return super()._get_train_sampler(train_dataset)
         rows = self.train_dataset if train_dataset is None else train_dataset
         seed = self.args.seed if self.args.data_seed is None else self.args.data_seed

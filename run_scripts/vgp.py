@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from run_scripts import vgp_extract, vgp_train
 from run_scripts.commands import vgp_evaluate, vgp_lexicon
 from run_scripts.options.subcommands import run_subcommand
-from run_scripts.studies import vgp_benchmark, vgp_ensemble, vgp_table
+from run_scripts.studies import vgp_ensemble, vgp_table
+from run_scripts.studies.speed import vgp_benchmark
 
 COMMANDS = {
     "extract": vgp_extract,

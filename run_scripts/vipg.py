@@ -8,8 +8,6 @@ from run_scripts.commands import vipg_app, vipg_evaluate, vipg_train_judge, vipg
 from run_scripts.options.subcommands import run_subcommand
 from run_scripts.studies import (
     vipg_baseline,
-    vipg_benchmark,
-    vipg_benchmark_scale,
     vipg_candidates,
     vipg_check_study,
     vipg_diversity_curve,
@@ -18,6 +16,7 @@ from run_scripts.studies import (
     vipg_rating_sheet,
     vipg_retrieval_study,
 )
+from run_scripts.studies.speed import vipg_benchmark, vipg_benchmark_scale
 
 COMMANDS = {
     "paraphrase": vipg_paraphrase,

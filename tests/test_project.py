@@ -60,7 +60,7 @@ ORDERS = {
     "run_scripts": """
         options
         running
-        vipg_paraphrase vipg_train vgp_extract vgp_train
+        vipg_check vipg_paraphrase vipg_train vgp_extract vgp_train
         commands
         studies
         vipg vgp

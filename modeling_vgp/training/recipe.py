@@ -1,7 +1,6 @@
 """The sections of a VGP recipe, which docs/reference/vgp-training.md describes."""
 
 from collections.abc import Iterable
-from dataclasses import fields
 from pathlib import Path
 
 from modeling_vgp.configuration_vgp import VGPConfig
@@ -13,7 +12,7 @@ RECIPES = Path(__file__).parents[1] / "recipes"
 VECTOR_DEFAULTS = {"words": 22_000, "finder_steps": 3000}
 _SETTINGS: Recipe = {
     "start": {"model": ""},
-    "model": {field.name: field.default for field in fields(VGPConfig)},
+    "model": VGPConfig().to_dict(),
     "processor": {"phrase_features": "", "image_backbone": "", "image_grid": 0, "feature_cache_dir": ""},
     "vectors": VECTOR_DEFAULTS,
     "features": FITTING_DEFAULTS,

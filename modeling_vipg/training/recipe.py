@@ -1,7 +1,6 @@
 """A recipe is a TOML file of settings. docs/reference/training.md lists its sections."""
 
 from collections.abc import Iterable
-from dataclasses import fields
 from pathlib import Path
 
 from modeling_vipg.configuration_vipg import ViPGConfig
@@ -12,7 +11,7 @@ RECIPES = Path(__file__).parents[1] / "recipes"
 _DATA_DEFAULTS = {"captions": "all", "validation_captions": 300}
 # Each section's settings, with a value of the right type for each.
 _SETTINGS: Recipe = {
-    "model": {field.name: field.default for field in fields(ViPGConfig)},
+    "model": ViPGConfig().to_dict(),
     "start": {"model": "", "vocab_size": 0, "decoder_layers": [], "frozen_encoder_layers": 0, "save_as_int8": False},
     "processor": {"image_backbone": "", "image_grid": 0, "feature_cache_dir": "", "lexicon": ""},
     "data": _DATA_DEFAULTS | {"most_captions": 0},

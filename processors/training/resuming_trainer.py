@@ -157,7 +157,10 @@ class ResumingTrainer(Trainer):
     def _load_if_finished(self, checkpoint: Path) -> TrainOutput | None:
         """Left alone, the library takes one more step, or none and reports a loss of 0."""
         state = TrainerState.load_from_json(str(checkpoint / TRAINER_STATE_NAME))
-        epochs, *_, steps = self.set_initial_training_values(self.args, self.get_train_dataloader())
+        steps, epochs = self.args.max_steps, math.ceil(self.args.num_train_epochs)
+        if steps <= 0:
+            per_epoch = math.ceil(len(self.get_train_dataloader()) / self.args.gradient_accumulation_steps)
+            steps = math.ceil(self.args.num_train_epochs * max(per_epoch, 1))
         if state.global_step < steps:
             return None
         self.state = state

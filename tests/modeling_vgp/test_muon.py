@@ -1,5 +1,6 @@
 import copy
 
+import pytest
 import torch
 from torch import nn
 from transformers import TrainingArguments
@@ -7,6 +8,7 @@ from transformers import TrainingArguments
 from modeling_vgp.training.muon import MuonWithAdamW
 
 
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="this torch has no Muon to compare with")
 def test_hidden_matrices_move_as_under_torchs_muon_and_the_rest_as_under_adamw(tmp_path):
     torch.manual_seed(0)
     ours = nn.Sequential(nn.Embedding(40, 32), nn.Linear(32, 48), nn.Linear(48, 32), nn.Linear(32, 1))

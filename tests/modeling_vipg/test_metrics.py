@@ -139,4 +139,4 @@ def test_only_evaluation_uses_the_judge():
         for file in files
         if re.search("bart-large-mnli|import .*same_meaning|same_meaning import", file.read_text("utf-8"))
     }
-    assert users == {"same_meaning.py", "scorecards.py", "vipg_evaluate.py"}
+    assert users == {"same_meaning.py", "scorecards.py", "vipg_evaluate.py", "vipg_check_study.py"}

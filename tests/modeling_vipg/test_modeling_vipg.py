@@ -166,7 +166,7 @@ def test_cached_and_uncached_decoding_agree(make_model, processor, branch, optio
         torch.manual_seed(0)
         settings = {"use_cache": use_cache, "output_logits": True, "return_dict_in_generate": True}
         outputs.append(model.generate(**inputs, branch=branch, **options, **settings))
-    assert outputs[0].cache.get_seq_length() > 1
+    assert [part.get_seq_length() > 1 for part in outputs[0].values() if hasattr(part, "get_seq_length")] == [True]
     assert torch.equal(outputs[0].sequences, outputs[1].sequences)
     torch.testing.assert_close(outputs[0].logits, outputs[1].logits, atol=1e-4, rtol=0)
 

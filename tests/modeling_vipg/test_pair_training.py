@@ -179,7 +179,9 @@ def test_a_judge_learns_from_labels_and_from_broken_pairs(vipg, tmp_path):
         *QUICK,
     )
     assert status == 0, messages
-    right, wrong = Judge(tmp_path / "judge", torch.device("cpu")).scores([TEXTS[0]] * 2, [PAIRS[TEXTS[0]], garbled])
+    right, wrong = Judge.load(tmp_path / "judge", torch.device("cpu"), {}).scores(
+        [TEXTS[0]] * 2, [PAIRS[TEXTS[0]], garbled]
+    )
     assert right > wrong + 0.3
     assert "`meaning`" in (tmp_path / "judge/README.md").read_text()
     with pytest.raises(ValueError, match="not a judge"):

@@ -116,7 +116,8 @@ def test_a_lost_best_checkpoint_gives_way_to_the_next(tmp_path):
         train(tmp_path, [Worsening, Kill])
     os.truncate(tmp_path / "checkpoints/checkpoint-2/model.safetensors", 10)
     with pytest.warns(UserWarning, match="checkpoint-2"):
-        assert train(tmp_path, [Worsening]).state.best_global_step == 5
+        state = train(tmp_path, [Worsening], max_steps=6).state
+    assert state.best_global_step == 6
 
 
 def test_a_run_of_the_first_release_resumes_and_then_stays_finished(unbroken, tmp_path):

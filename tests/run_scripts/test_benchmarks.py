@@ -31,10 +31,10 @@ def test_rates_come_from_the_clock_and_every_system_gets_the_same_captions(vipg,
         pipelines.append(TimedPipeline())
         return pipelines[-1]
 
-    monkeypatch.setattr("run_scripts.studies.vipg_benchmark.perf_counter", lambda: clock[0])
-    monkeypatch.setattr("run_scripts.studies.vipg_benchmark.load_pipeline", load)
-    monkeypatch.setattr("run_scripts.studies.speed_rivals.Baseline", lambda *_: baseline)
-    monkeypatch.setattr("run_scripts.studies.speed_rivals.ChatModel", lambda *_: baseline)
+    monkeypatch.setattr("run_scripts.studies.speed.vipg_benchmark.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("run_scripts.studies.speed.vipg_benchmark.load_pipeline", load)
+    monkeypatch.setattr("run_scripts.studies.speed.rivals.Baseline", lambda *_: baseline)
+    monkeypatch.setattr("run_scripts.studies.speed.rivals.ChatModel", lambda *_: baseline)
     flags = ["--captions", 5, "--baseline-batch-sizes", "1,2,4", "--keep", "dog", "--setting=--diversity 0", "--json"]
     report = json.loads(vipg("benchmark", "--input", captions, *flags, "--chat-captions", 1)[1])
     timings = report["timings"]

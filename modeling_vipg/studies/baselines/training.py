@@ -4,7 +4,6 @@ import hashlib
 import json
 import random
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,7 @@ _TRAINING_DEFAULTS = {
 }
 _DATA_DEFAULTS: dict[str, Any] = {"target": TARGETS[0], "validation_pairs": 4000, "max_tokens": 128}
 _SETTINGS: Recipe = {
-    "model": {"pretrained": ""} | {field.name: field.default for field in fields(MarianConfig)},
+    "model": {"pretrained": ""} | MarianConfig().to_dict(),
     "data": _DATA_DEFAULTS,
     "training": TRAINING_SETTINGS,
 }
@@ -97,8 +96,10 @@ def _vanilla_transformer(settings: dict[str, Any], captions: list[str]) -> tuple
     tokenizer.backend_tokenizer.post_processor = TemplateProcessing(f"$A {end[0]}", special_tokens=[end])
     config.vocab_size = config.decoder_vocab_size = len(tokenizer)
     config.pad_token_id, config.decoder_start_token_id = tokenizer.pad_token_id, tokenizer.bos_token_id
-    config.eos_token_id = config.forced_eos_token_id = tokenizer.eos_token_id
-    return tokenizer, MarianMTModel(config)
+    config.eos_token_id, config.forced_eos_token_id = tokenizer.eos_token_id, None
+    model = MarianMTModel(config)
+    model.generation_config.forced_eos_token_id = tokenizer.eos_token_id
+    return tokenizer, model
 
 
 def _encoded(pairs: list[tuple[str, str]], tokenizer: Any, max_tokens: int) -> Dataset:

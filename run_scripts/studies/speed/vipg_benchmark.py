@@ -119,7 +119,7 @@ def _time_pipeline(options: argparse.Namespace, flags: str, shared: list[str], m
 
 
 def _time_baseline(options: argparse.Namespace, device: Any, texts: list[str]) -> Timing:
-    from run_scripts.studies.speed_rivals import BEAMS, Baseline
+    from run_scripts.studies.speed.rivals import BEAMS, Baseline
 
     baseline, sizes = Baseline(options.baseline, device), options.baseline_batch_sizes
     baseline(WARM_UP, len(WARM_UP))
@@ -135,7 +135,7 @@ def _time_baseline(options: argparse.Namespace, device: Any, texts: list[str]) -
 
 
 def _time_chat_model(options: argparse.Namespace, device: Any, texts: list[str]) -> Timing:
-    from run_scripts.studies.speed_rivals import ChatModel
+    from run_scripts.studies.speed.rivals import ChatModel
 
     model, size = ChatModel(options.chat, device), options.chat_captions
     return _timed(f"{options.chat}, batch {size}", partial(model, batch_size=size), texts[:size])
