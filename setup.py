@@ -41,7 +41,7 @@ setup(
         "numpy>=2.0.2",
         "pandas>=2.2",
         "pillow>=11.3",
-        "pyarrow>=22",
+        "pyarrow>=24",
         "pyyaml>=6",
         "sacrebleu>=2.4,<3",
         "safetensors>=0.6.2",

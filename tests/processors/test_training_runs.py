@@ -113,7 +113,7 @@ def test_a_lost_best_checkpoint_gives_way_to_the_next(tmp_path):
             metrics["eval_loss"] = state.global_step
 
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path, [Worsening, Kill])
+        train(tmp_path, [Worsening, Kill], max_steps=6)
     os.truncate(tmp_path / "checkpoints/checkpoint-2/model.safetensors", 10)
     with pytest.warns(UserWarning, match="checkpoint-2"):
         state = train(tmp_path, [Worsening], max_steps=6).state

@@ -105,7 +105,7 @@ class ArrowTable(DataFile):
         opaque = frozenset(field.name for field in self.schema if not _holds_text(field.type))
         try:
             for batch in self._batches():
-                size = batch.get_total_buffer_size() // max(len(batch), 1)
+                size = batch.nbytes // max(len(batch), 1)
                 for index in range(len(batch)):
                     number += 1
                     fields = ArrowFields(batch, index, names)

@@ -58,7 +58,7 @@ def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBat
     group, rows, size = [], 0, 0
     for batch in batches:
         group.append(batch)
-        rows, size = rows + len(batch), size + batch.get_total_buffer_size()
+        rows, size = rows + len(batch), size + batch.nbytes
         if rows >= ROW_GROUP_ROWS or size >= ROW_GROUP_BYTES:
             yield group
             group, rows, size = [], 0, 0
