@@ -134,7 +134,8 @@ def _lost_colours(side: _Side, other: _Side) -> list[int]:
     # A shade that the source lacks may stand for any colour, as "crimson" does for "red".
     if (words & _SHADES) - {token.text for token in side.tokens}:
         return []
-    return side.where(lambda t: t.text in _COLOURS and not any(w.startswith(tuple(t.bases)) for w in words))
+    lost = side.where(lambda t: t.text in _COLOURS and not any(w.startswith(tuple(t.bases)) for w in words))
+    return [at for at in lost if side.word(at - 1) not in words & _SHADES]  # "Lime" says "lime green".
 
 
 def _lost_negations(side: _Side, other: _Side) -> list[int]:
@@ -182,7 +183,7 @@ def _is_one(side: _Side, at: int) -> bool:
 
 def _is_many(side: _Side, at: int) -> bool:
     is_noun = not at or (not side.tokens[at - 1].is_content and side.word(at - 1) not in _BEFORE_A_VERB)
-    return side.tokens[at].form == S_FORM and is_noun
+    return side.tokens[at].form == S_FORM and is_noun and "of" not in (side.word(at - 1), side.word(at - 2))
 
 
 def _changed_sides(ours: _Side, theirs: _Side) -> Iterator[_Places]:

@@ -115,7 +115,9 @@ def _times(tokens: Sequence[Token]) -> list[int]:
     times, now, step = [], 0, 0
     for at, token in enumerate(tokens):
         is_opening = at == 0 or tokens[at - 1].text in (",", "then")
-        if token.text in TIME_WORDS:
+        if token.text in _LATER_FIRST and [each.text for each in tokens[at + 1 : at + 2]] in (["that"], ["which"]):
+            now += 1  # "After that" is "then".
+        elif token.text in TIME_WORDS:
             direction = 1 if token.text in _EARLIER_FIRST else -1
             if is_opening and token.text in ("before", *_LATER_FIRST) and at + 1 < len(tokens):
                 # "After Y, X": the main clause is still to come, at the next comma.

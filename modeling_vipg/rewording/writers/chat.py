@@ -10,7 +10,6 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from modeling_vipg.rewording.decoding import SPARE_TOKENS, samplers
 from modeling_vipg.rewording.options import CheckedOptions, DecodingOptions
-from processors.batches import like_lengths
 from processors.checkpoints import load_whole_model
 from processors.hub import HubOptions, located
 
@@ -72,10 +71,10 @@ class ChatModel:
         # What all the prompts start with is most of each, and is read only once.
         start = self.model(torch.tensor([bare[:shared]], device=self.model.device), use_cache=True) if shared else {}
         cache = {name: value for name, value in start.items() if hasattr(value, "batch_repeat_interleave")}
-        replies: dict[int, str] = {}
-        for batch in like_lengths(rows, batch_size):
-            ids = torch.tensor([rows[number] for number in batch], device=self.model.device)
-            inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        limits, replies = [2 * (max(len(row) - len(bare), 0) + SPARE_TOKENS) for row in rows], {}
+        order = sorted(range(len(rows)), key=limits.__getitem__)
+        for batch in (order[at : at + batch_size] for at in range(0, len(rows), batch_size)):
+            inputs = self._padded([rows[number] for number in batch], shared)
             for each in (caches := copy.deepcopy(cache)).values():
                 each.batch_repeat_interleave(len(batch))
             written = self.model.generate(
@@ -83,12 +82,24 @@ class ChatModel:
                 do_sample=False,
                 num_beams=1,
                 logits_processor=samplers(inputs, options, 1) if options.do_sample else None,
-                max_new_tokens=2 * (max(ids.shape[1] - len(bare), 0) + SPARE_TOKENS),
+                max_new_tokens=limits[batch[-1]],
                 eos_token_id=self._ends,
                 pad_token_id=self._ends[0],
             )
-            replies.update(zip(batch, map(self._decode, written[:, ids.shape[1] :].tolist()), strict=True))
+            for number, tokens in zip(batch, written[:, inputs["input_ids"].shape[1] :].tolist(), strict=True):
+                replies[number] = self._decode(tokens[: limits[number]])
         return [replies[number] for number in range(len(rows))]
+
+    def _padded(self, rows: list[list[int]], shared: int) -> dict[str, torch.Tensor]:
+        """The padding goes after what the rows share, so that they all end together."""
+        gaps = [max(map(len, rows)) - len(row) for row in rows]
+        ids = [row[:shared] + self._ends[:1] * gap + row[shared:] for row, gap in zip(rows, gaps, strict=True)]
+        mask = [[not shared <= at < shared + gap for at in range(len(ids[0]))] for gap in gaps]
+        device = self.model.device
+        return {
+            "input_ids": torch.tensor(ids, device=device),
+            "attention_mask": torch.tensor(mask, device=device).long(),
+        }
 
     def _encode(self, prompt: Prompt, text: str) -> list[int]:
         turns = [{"role": role, "content": said.replace(TEXT, text)} for role, said in prompt]

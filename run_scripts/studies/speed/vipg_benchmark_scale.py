@@ -61,7 +61,9 @@ def _measure(rows: int, folder: Path, options: argparse.Namespace) -> dict[str, 
     # A child's peak memory starts from its parent's, so the parent must stay small.
     with ProcessPoolExecutor(1) as pool:
         pool.submit(_write_rows, source, options.format, rows).result()
-    module = "run_scripts.studies.speed.paraphrase_without_model" if options.files_only else "run_scripts.vipg_paraphrase"
+    module = (
+        "run_scripts.studies.speed.paraphrase_without_model" if options.files_only else "run_scripts.vipg_paraphrase"
+    )
     command = [sys.executable, "-m", module, "--input", source, "--output", output, *shlex.split(options.flags)]
     started = perf_counter()
     with subprocess.Popen(list(map(str, command))) as process:
