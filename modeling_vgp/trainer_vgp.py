@@ -103,7 +103,7 @@ class VGPTrainer(ResumingTrainer):
             sets = {eval_dataset: self._validations[eval_dataset]} if eval_dataset else self._validations or {"": []}
         else:
             sets = {name: gold_images(self._usable(table)) for name, table in _named(eval_dataset).items()}
-        metrics = {}
+        metrics: dict[str, float] = {}
         for name, gold in sets.items():
             metrics |= self._metrics(
                 gold, self._score(gold), f"{metric_key_prefix}_{name}" if name else metric_key_prefix

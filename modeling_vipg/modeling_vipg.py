@@ -152,9 +152,9 @@ class ViPGForParaphrase(PreTrainedModel, GenerationMixin):
                     cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
                 logits = self._decode(decoder_input_ids, encoded, branch, self._copy_ids(encoded), inner, cache)
                 outputs = {"logits": logits, "cache": cache, "past_key_values": cache}
+        outputs |= {name: tuple(layers) for name, layers in inner.items()}
         return ViPGOutput(
             **outputs,
-            **{name: tuple(layers) for name, layers in inner.items()},
             encoder_hidden_states=encoded.get("hidden_states"),
             encoder_attentions=encoded.get("attentions"),
         )

@@ -47,7 +47,7 @@ class BlockPipeline(Pushable, Pipeline):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # `pipeline` has used these, and passes some on all the same.
         self.hub = hub_options({name: kwargs.pop(name, None) for name in ("local_files_only", "cache_dir", "token")})
-        device = kwargs.get("device")
+        device: Any = kwargs.get("device")
         super().__init__(*args, **kwargs)
         is_numbered = isinstance(device, int) and device >= 0 and torch.accelerator.is_available()
         if is_numbered or isinstance(device, str | torch.device):  # Under a launcher, the library ignores it.
@@ -65,7 +65,7 @@ class BlockPipeline(Pushable, Pipeline):
         return {name: part for name, part in vars(self).items() if name not in self.remade} | {"by": version("vipg")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         use_one_thread_after_fork()
         self.set_up()
 

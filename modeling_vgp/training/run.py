@@ -87,7 +87,7 @@ def _base_model(recipe: Recipe, vectors: str | None) -> VGPSimilarityModel | Non
     if not (name := recipe.get("start", {}).get("model")):
         return None
     changes = {key: value for key, value in recipe["model"].items() if key.endswith(_FREE_SETTINGS)}
-    model = VGPSimilarityModel.from_pretrained(SHIPPED_CHECKPOINTS.get(name, name), **changes)
+    model = VGPSimilarityModel.from_pretrained(str(SHIPPED_CHECKPOINTS.get(name, name)), **changes)
     fixed = [f"model.{key}" for key, value in recipe["model"].items() if getattr(model.config, key) != value]
     if fixed or vectors:
         raise ValueError(f"{(fixed or ['--vectors'])[0]} is fixed by the checkpoint. Leave out --model to change it.")

@@ -28,7 +28,7 @@ class Verifier:
 
     def chances(self, sources: Sequence[str], outputs: Sequence[str]) -> list[float]:
         """The probability of entailment, in the less likely direction."""
-        order, chances = sorted(range(len(sources)), key=lambda at: len(sources[at] + outputs[at])), {}
+        order, chances = sorted(range(len(sources)), key=lambda at: len(sources[at] + outputs[at])), dict[int, float]()
         for batch in (order[start : start + PAIRS_PER_BATCH] for start in range(0, len(order), PAIRS_PER_BATCH)):
             first, second = [sources[at] for at in batch], [outputs[at] for at in batch]
             both_ways = entailment_chances(self.model, encode_cases(self.tokenizer, first + second, second + first))

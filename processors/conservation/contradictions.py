@@ -135,7 +135,8 @@ def _lost_colours(side: _Side, other: _Side) -> list[int]:
     if (words & _SHADES) - {token.text for token in side.tokens}:
         return []
     lost = side.where(lambda t: t.text in _COLOURS and not any(w.startswith(tuple(t.bases)) for w in words))
-    return [at for at in lost if side.word(at - 1) not in words & _SHADES]  # "Lime" says "lime green".
+    alone = {other.word(at) for at in other.where(lambda t: t.text in _SHADES) if other.word(at + 1) not in _COLOURS}
+    return [at for at in lost if side.word(at - 1) not in alone]  # "Lime" says "lime green".
 
 
 def _lost_negations(side: _Side, other: _Side) -> list[int]:

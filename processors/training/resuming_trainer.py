@@ -41,9 +41,11 @@ def table_digest(*tables: Dataset) -> str:
 
 
 def config_of(model: Any, model_init: Callable[..., Any] | None) -> Any:
-    if model is None and model_init is None:
+    if model is not None:
+        return model.config
+    if model_init is None:
         raise ValueError("Give the trainer a model, or model_init.")
-    return (model or (model_init and model_init(*[None] * number_of_arguments(model_init)))).config
+    return model_init(*[None] * number_of_arguments(model_init)).config
 
 
 def choose_best_by(metric: str, args: TrainingArguments, eval_dataset: Any, only_if_asked: bool = False) -> None:

@@ -106,17 +106,17 @@ class Tally:
             kinds
         )
 
-    def write_report(self, source: str, target: Path) -> None:
+    def write_report(self, name: str, target: Path) -> None:
         """The page runs no script, and fetches nothing."""
         import jinja2
 
         worst = [
-            {"place": place.rpartition("/")[2], "texts": marked_pair(*pair, verdict), **verdict}
-            for *_, (place, pair, verdict) in sorted(self._worst, reverse=True)
+            {"place": place.rpartition("/")[2], "texts": marked_pair(source, rewrite, verdict), **verdict}
+            for *_, (place, (source, rewrite), verdict) in sorted(self._worst, reverse=True)
         ]
         environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
         page = environment.from_string(_TEMPLATE.read_text(encoding="utf-8"))
-        write_whole(target, page.render(source=Path(source).name, tally=self, worst=worst), errors="replace")
+        write_whole(target, page.render(source=Path(name).name, tally=self, worst=worst), errors="replace")
 
 
 def marked_pair(source: str, rewrite: str, verdict: dict[str, Any]) -> list[list[tuple[str, bool]]]:

@@ -66,7 +66,12 @@ def faults(tagger):
             "furniture that is white and a carpet that is black",
         ),
         ("colour", "A lime green coat.", "A lime yellow coat.", "A coat in lime."),
-        ("order", "Stop the car, then wave.", "Wave, and after that stop the car.", "Stop the car, after that wave."),
+        (
+            "order",
+            "Stop the car, then open the door.",
+            "Open the door, and after that stop the car.",
+            "Stop the car, and after that open the door.",
+        ),
         ("negation", "A man without a shirt.", "A man with a shirt.", "A shirtless man."),
         ("place", "A cup to the left of a vase.", "A cup to the right of a vase.", "A vase to the right of a cup."),
         ("place", "A cup to the left of a vase.", "A vase to the left of a cup.", "Left of a vase is a cup."),

@@ -62,7 +62,7 @@ def _by_text(answer: Any, count: int) -> list[list[str]]:
     if len(rows) != count:
         got = f"{len(rows)} answers" if is_listed else f"a {type(answer).__name__}"
         raise ValueError(f"The writer gave {got} for {count} texts. It must give a list, with an answer for each.")
-    replies = [[] if row is None else [row] if isinstance(row, str | Mapping) else row for row in rows]
+    replies: list[Any] = [[] if row is None else [row] if isinstance(row, str | Mapping) else row for row in rows]
     replies = [list(row) if isinstance(row, Iterable) else [row] for row in replies]
     if odd := [reply for row in replies for reply in row if not isinstance(reply, str)]:
         raise TypeError(f"The writer gave a {type(odd[0]).__name__}. An answer is a string, or a list of strings.")
