@@ -53,8 +53,8 @@ class CheckedPath:
         for writer in self.writers:
             for candidates in writer.propose([job for job in jobs if not job.trusted]):
                 self._trust(self.check(candidates, writer.checks), writer.checks)
-        likely, bar = defaultdict(list), ranking.trusted_score(self.options.diversity)
-        for each in self._verified([c for job in jobs for c in job.passed if ranking.LEAST_SCORE <= c.score < bar]):
+        likely = defaultdict(list)
+        for each in self._verified([candidate for job in jobs for candidate in self._likely(job)]):
             likely[each.job].append(each)
         for job in jobs:
             chosen = sorted(self._choose([*job.trusted, *likely[job]]), key=lambda candidate: -candidate.score)
@@ -96,7 +96,7 @@ class CheckedPath:
             for candidate, score in zip(candidates, scores, strict=True):
                 candidate.score = score if checks is Checks.FREE else discounted(score, candidate.rewrite.alignment)
                 candidate.job.passed.append(candidate)
-            least = ranking.trusted_score(self.options.diversity)
+            least = self._bars()[1]
             candidates = self._sift(candidates, lambda candidate: candidate.score >= least, JUDGE)
         for candidate in self._verified(candidates):
             self.outcomes[PASSED] += 1
@@ -106,6 +106,19 @@ class CheckedPath:
             job.missing = self.options.wanted - len(chosen)
             furthest = min(each.overlap for each in job.trusted)
             job.is_too_close = furthest > ranking.asked_overlap(self.options.diversity) + ranking.TOLERANCE
+
+    def _bars(self) -> tuple[float, float]:
+        """The least score of a result, and the score that ends the search."""
+        bars = ranking.least_score(self.options.diversity), ranking.trusted_score(self.options.diversity)
+        most = ranking.FREE_SCORE if self.writers[0].checks is Checks.FREE else 1
+        return min(bars[0], most), min(bars[1], most)
+
+    def _likely(self, job: Job) -> list[Candidate]:
+        """Those that may be results, though they didn't end the search."""
+        least, trusted = self._bars()
+        if self.options.num_return_sequences > 1 and any(candidate.score >= least for candidate in job.passed):
+            least = min(least, ranking.FURTHER_SCORE)
+        return [candidate for candidate in job.passed if least <= candidate.score < trusted]
 
     def _verified(self, candidates: list[Candidate]) -> list[Candidate]:
         if not self.verifier:

@@ -14,8 +14,8 @@ MOST_OVERLAP = 0.8
 TOLERANCE = 0.08
 # Among likely candidates, faults grow with this power of the judge's doubt.
 DOUBT_POWER = 2 / 3
-# No result scores less.
-LEAST_SCORE = 0.8
+# The least score of a sentence's further results, and of a free rewrite, for which the judge is less sure.
+FURTHER_SCORE, FREE_SCORE = 0.85, 0.9
 
 
 def asked_overlap(diversity: float) -> float:
@@ -24,12 +24,17 @@ def asked_overlap(diversity: float) -> float:
 
 def trusted_score(diversity: float) -> float:
     """The search goes on until a candidate scores this much."""
-    return float(np.interp(diversity, (0.5, 1), (0.96, 0.85)))
+    return float(np.interp(diversity, (0.5, 1), (0.98, 0.85)))
+
+
+def least_score(diversity: float) -> float:
+    """A sentence with no candidate that scores this much stays as it is."""
+    return float(np.interp(diversity, (0.5, 1), (0.96, 0.8)))
 
 
 def doubt_weight(diversity: float) -> float:
     """The overlap that the judge's whole confidence is worth. Beyond the default, certainty is traded for change."""
-    return float(np.interp(diversity, (0.5, 0.75, 1), (5, 2, 0.8)))
+    return float(np.interp(diversity, (0.5, 0.75, 1), (10, 2, 0.8)))
 
 
 def build(candidate: Candidate) -> tuple[object, ...]:
