@@ -108,10 +108,9 @@ class CheckedPath:
             job.is_too_close = furthest > ranking.asked_overlap(self.options.diversity) + ranking.TOLERANCE
 
     def _bars(self) -> tuple[float, float]:
-        """The least score of a result, and the score that ends the search."""
-        bars = ranking.least_score(self.options.diversity), ranking.trusted_score(self.options.diversity)
-        most = ranking.FREE_SCORE if self.writers[0].checks is Checks.FREE else 1
-        return min(bars[0], most), min(bars[1], most)
+        """The least score of a result, and the score that ends the search. Another writer's rounds cost far more."""
+        least, trusted = ranking.least_score(self.options.diversity), ranking.trusted_score(self.options.diversity)
+        return least, least if self.writers[0].checks is Checks.FREE else trusted
 
     def _likely(self, job: Job) -> list[Candidate]:
         """Those that may be results, though they didn't end the search."""

@@ -14,8 +14,8 @@ MOST_OVERLAP = 0.8
 TOLERANCE = 0.08
 # Among likely candidates, faults grow with this power of the judge's doubt.
 DOUBT_POWER = 2 / 3
-# The least score of a sentence's further results, and of a free rewrite, for which the judge is less sure.
-FURTHER_SCORE, FREE_SCORE = 0.85, 0.9
+# The least score of a sentence's further results.
+FURTHER_SCORE = 0.85
 
 
 def asked_overlap(diversity: float) -> float:

@@ -74,3 +74,8 @@ def test_data_loader_workers_give_the_same(reword, expected, start, workers):
     collate = partial(reword.paraphrase, seed=0)
     loader = DataLoader(TEXTS, 2, num_workers=workers, collate_fn=collate, multiprocessing_context=start, timeout=200)
     assert [results[0]["generated_text"] for batch in loader for results in batch] == expected
+
+
+def test_opening_the_engine_leaves_torch_its_threads(two_threads):
+    pipeline("paraphrase", device="cpu")(TEXTS[0])
+    assert torch.get_num_threads() == 2

@@ -89,13 +89,14 @@ def _load(model: ViPGForParaphrase) -> Any:
 
     def opened(folder: Path | str) -> Any:
         # Each worker has one thread and whole batches, so a result doesn't depend on the number of threads.
-        return ctranslate2.Translator(
-            str(folder),
-            compute_type="int8",
-            inter_threads=torch.get_num_threads(),
-            intra_threads=1,
-            max_queued_batches=-1,
-        )
+        threads = torch.get_num_threads()
+        try:
+            return ctranslate2.Translator(
+                str(folder), compute_type="int8", inter_threads=threads, intra_threads=1, max_queued_batches=-1
+            )
+        finally:
+            if torch.get_num_threads() != threads:  # It shares OpenMP with torch, and has set this thread's count.
+                torch.set_num_threads(threads)
 
     checksums = [0, 1]
     for weights in model.state_dict().values():
