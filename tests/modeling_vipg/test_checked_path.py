@@ -267,12 +267,12 @@ NEAR, FAR = "a big man sits on a bench that is in a park", "in a park, a large g
 
 
 def test_the_judge_scores_and_what_it_distrusts_is_never_returned(run):
-    [result] = run(SOURCE, Scripted(FAR, NEAR), judge=Judge({FAR: 0.3, NEAR: 0.97}), num_return_sequences=2)
-    assert (result["generated_text"], result["score"]) == (NEAR, 0.915)
+    [result] = run(SOURCE, Scripted(FAR, NEAR), judge=Judge({FAR: 0.3, NEAR: 0.995}), num_return_sequences=2)
+    assert (result["generated_text"], result["score"]) == (NEAR, 0.985)
     assert "judge" in run(SOURCE, FAR, judge=Judge({FAR: 0.3}))[0]["reason"]
 
 
-@pytest.mark.parametrize(("score", "changed"), [(0.95, True), (0.85, False)])
+@pytest.mark.parametrize(("score", "changed"), [(0.99, True), (0.97, False)])
 def test_where_nothing_is_trusted_only_a_likely_candidate_is_returned(run, score, changed):
     # The judge's score is discounted for the relative clause.
     [result] = run(SOURCE, Scripted(NEAR, FAR), judge=Judge({NEAR: score, FAR: 0.1}), num_return_sequences=2)
@@ -289,12 +289,12 @@ def test_where_nothing_is_trusted_only_a_likely_candidate_is_returned(run, score
     """),
 )
 def test_a_move_that_the_judge_overrates_scores_less(run, source, plain, risky):
-    scores = [run(source, text, judge=Judge({text: 0.98}))[0]["score"] for text in (plain, risky)]
+    scores = [run(source, text, judge=Judge({text: 0.98}), diversity=1)[0]["score"] for text in (plain, risky)]
     assert 0.98 == scores[0] > scores[1] > 0.8
 
 
 def test_a_later_writer_gets_only_the_sentences_with_no_trusted_candidate(run):
-    for score, expected in ((0.99, FAR), (0.3, NEAR)):
+    for score, expected in ((0.999, FAR), (0.3, NEAR)):
         fallback = Scripted(NEAR)
         assert run(SOURCE, FAR, fallback, judge=Judge({FAR: score, NEAR: 0.99}))[0]["generated_text"] == expected
         assert bool(fallback.shown) == (expected == NEAR)
