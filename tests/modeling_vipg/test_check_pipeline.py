@@ -15,7 +15,7 @@ WRONG = {
     "A man in a red shirt is feeding a cow in a field.": "replaced",
     "A horse in a red shirt is feeding a man in a field.": "roles",
     "A man in a red shirt is feeding a horse.": "dropped",
-    "A smiling man in a red shirt is feeding a horse in a sunny field.": "invented",
+    "A man in a red shirt is feeding a horse in a field while a dog barks.": "invented",
     "": "dropped",
 }
 

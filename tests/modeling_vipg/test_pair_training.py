@@ -185,4 +185,4 @@ def test_a_judge_learns_from_labels_and_from_broken_pairs(vipg, tmp_path):
     assert right > wrong + 0.3
     assert "`meaning`" in (tmp_path / "judge/README.md").read_text()
     with pytest.raises(ValueError, match="not a judge"):
-        Judge(tmp_path / "nli", torch.device("cpu"))
+        Judge.load(tmp_path / "nli", torch.device("cpu"), {})
