@@ -42,12 +42,13 @@ class PairChecker:
         scores, faults, passages = [1.0] * len(pairs), [list[Fault]() for _ in pairs], []
         for number, (source, rewrite) in enumerate(pairs):
             for (a, b), (c, d) in matching_passages(source, rewrite):
-                if _words(source[a:b]) == _words(rewrite[c:d]):
+                ours, theirs = _words(source[a:b]), _words(rewrite[c:d])
+                if ours == theirs:
                     continue
-                if _words(source[a:b]) and _words(rewrite[c:d]):
+                if ours and theirs:
                     passages.append(_Passage(number, (a, c), source[a:b], rewrite[c:d]))
                 else:
-                    lost, gained = [(a, b)] * bool(_words(source[a:b])), [(c, d)] * bool(_words(rewrite[c:d]))
+                    lost, gained = ([(a, b)], []) if ours else ([], [(c, d)])
                     scores[number] = 0.0
                     faults[number].append(describe("dropped" if lost else "invented", source, rewrite, lost, gained))
         sources, rewrites = [each.source for each in passages], [each.rewrite for each in passages]

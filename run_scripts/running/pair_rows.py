@@ -53,8 +53,9 @@ class PairFile:
 def _cells(row: Row, column: str) -> list[Any]:
     keys = [column] if column in row.fields else paths.steps(column)
     cells = [record[keys[-1]] for _, record in paths.holders(row.fields, keys)]
-    cell = list_or_text(cells[0], any_list=True) if len(cells) == 1 and isinstance(cells[0], str) else cells
-    cell = cells[0] if cell is cells and len(cells) == 1 else cell
+    if len(cells) != 1:
+        return cells
+    cell = list_or_text(cells[0], any_list=True) if isinstance(cells[0], str) else cells[0]
     return cell if isinstance(cell, list) else [cell]
 
 

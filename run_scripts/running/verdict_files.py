@@ -74,8 +74,8 @@ def write_verdicts(
             yield row, [verdicts]
 
     if kind in ("csv", "tsv"):
-        is_own = isinstance(data, Delimited) and data.format == kind
-        delimiter = data.dialect.delimiter if is_own and isinstance(data, Delimited) else "\t" if kind == "tsv" else ","
+        usual = "\t" if kind == "tsv" else ","
+        delimiter = data.dialect.delimiter if isinstance(data, Delimited) and data.format == kind else usual
         write_delimited(data, checked(), target, layout, delimiter)
     elif kind == "parquet":
         from processors.datafiles.formats.arrow_writers import write_parquet

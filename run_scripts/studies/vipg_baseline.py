@@ -102,8 +102,8 @@ def _generate(options: argparse.Namespace) -> None:
 
 
 def _back_translate(options: argparse.Namespace) -> None:
-    require("studies", "sacremoses")  # For Marian's tokenizer.
     """Translate into another language and back."""
+    require("studies", "sacremoses")  # For Marian's tokenizer.
     from modeling_vipg.studies.baselines.generation import Translator, back_translate
 
     there = tuple(options.languages) if options.languages else None

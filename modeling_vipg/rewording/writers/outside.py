@@ -76,10 +76,11 @@ def rewrites_in(reply: str, source: str) -> Iterator[str]:
         if len(line) > 4 * MAX_SENTENCE_CHARACTERS or line.rstrip("* ").endswith(":"):
             continue
         line = _unframed(line, source)
-        for start, end in sentence_spans(line):
+        spans = sentence_spans(line)
+        for start, end in spans:
             text = _unframed(line[start:end], source)
             is_plain = all(mark.isalnum() or mark in " ,.'-" or mark in source + "!?;" for mark in text)
-            is_asked = text.endswith("?") and len(sentence_spans(line)) > 1
+            is_asked = text.endswith("?") and len(spans) > 1
             if is_plain and not is_asked and own >= {word.lower() for word in _CHATTER.findall(text)}:
                 yield from [text] if any(map(str.isalpha, text)) and len(text) <= MAX_SENTENCE_CHARACTERS else []
 
