@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-FORMAT_VERSION = 1
+# Version 2 adds grounding, the lone pairs' scorer, a text encoder and calibration. Version 1 opens as it is.
+FORMAT_VERSION = 2
 
 DEFAULT_CHECKPOINT = str(Path(__file__).parent / "checkpoints" / "default")
 SHIPPED_CHECKPOINTS = {"default": DEFAULT_CHECKPOINT}

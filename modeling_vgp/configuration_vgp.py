@@ -11,6 +11,7 @@ CHOICES = {
     "scorer": ("context", "cosine", "snn", "snn_image", "ensemble"),
     "phrase_features": ("words", "wea", "fv", "fv_cca"),
     "clustering": ("average_linkage", "affinity_propagation"),
+    "protocol": ("paper", "chains"),
 }
 
 
@@ -30,6 +31,7 @@ class VGPConfig(PreTrainedConfig):
     feature_size: int = 300
     image_feature_size: int = 768
     use_muon: bool = False
+    protocol: str = "paper"
 
     # The paper's scorers.
     fusion_size: int = 512
@@ -48,12 +50,19 @@ class VGPConfig(PreTrainedConfig):
     word_dropout: float = 0.02
     grounding_weight: float = 0.2
     overlap_weight: float = 0.0
+    grounding_size: int = 0
+    lone_pair_size: int = 0
+    short_row_share: float = 0.0
+    text_encoder: dict[str, Any] | None = None
+    encoder_learning_rate: float = 1e-4
 
-    # `VGPTrainer` tunes the last three on the validation split.
+    # `VGPTrainer` tunes the last five on the validation split.
     clustering: str = "average_linkage"
     linkage_threshold: float = 0.5
     preference: float = 50.0
     pair_thresholds: dict[str, float] | None = None
+    pair_calibration: list[float] | None = None
+    cluster_calibration: list[float] | None = None
 
     def __init__(self, **kwargs: Any) -> None:
         """Written out, since only later releases of transformers make it from the settings above."""
@@ -70,8 +79,10 @@ class VGPConfig(PreTrainedConfig):
         return self.needs_image or (self.scorer == "context" and self.use_image)
 
     def check_settings(self) -> None:
-        check_choice("scorer", self.scorer)
-        check_choice("clustering", self.clustering)
+        for setting in ("scorer", "clustering", "protocol"):
+            check_choice(setting, getattr(self, setting))
+        if self.text_encoder and self.scorer != "context":
+            raise ValueError(f"The {self.scorer} scorer reads no captions, so it takes no text encoder.")
         if not 0 < self.positive_share < 1:
             raise ValueError(f"positive_share must be between 0 and 1, not {self.positive_share}.")
         if not 0 <= self.preference <= 100:

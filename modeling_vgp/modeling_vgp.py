@@ -11,13 +11,15 @@ from transformers import initialization as init
 from transformers.utils import ModelOutput, can_return_tuple
 
 from modeling_vgp.configuration_vgp import VGPConfig
-from modeling_vgp.scorers.context import ContextScorer
-from modeling_vgp.scorers.loss import all_pairs_loss, grounding_loss, overlap_loss, sampled_pair_loss
+from modeling_vgp.scorers.context import ContextScorer, Reading
+from modeling_vgp.scorers.grounding import placing_loss
+from modeling_vgp.scorers.loss import all_pairs_loss, grounding_loss, overlap_loss, sampled_pair_loss, stranger_loss
 from modeling_vgp.scorers.paper import SupervisedNN
 from modeling_vgp.scorers.phrase_pairs import cosines
 from processors.checkpoints import load_whole_model
 
 _MEMBERS = {"snn": ("snn",), "snn_image": ("snn_image",), "ensemble": ("snn", "snn_image")}
+_LONE_WEIGHT = 0.15
 
 
 @dataclass
@@ -26,6 +28,9 @@ class VGPOutput(ModelOutput):
     similarity: Tensor | None = None  # (batch, phrases, phrases): symmetric, and 1 on the diagonal
     image_attention: Tensor | None = None  # (photos, phrases, patches)
     attentions: tuple[Tensor, ...] | None = None  # For each layer, (batch, heads, phrases, phrases)
+    scores: Tensor | None = None  # (pairs,), for the processor's `text` and `text_pair`
+    boxes: Tensor | None = None  # (photos, phrases, 4): x0, y0, x1, y1, in fractions of the photo's sides
+    alone: Tensor | None = None  # As `similarity`, with each pair read without its captions
 
 
 class VGPSimilarityModel(PreTrainedModel):
@@ -50,7 +55,7 @@ class VGPSimilarityModel(PreTrainedModel):
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Embedding):
             init.zeros_(module.weight)
-        elif isinstance(module, nn.Linear | nn.GRU | nn.LayerNorm):
+        elif isinstance(module, nn.Linear | nn.Conv2d | nn.GRU | nn.LayerNorm):
             module.reset_parameters()
 
     def resize_token_embeddings(self, *args: Any, **kwargs: Any) -> Any:
@@ -80,6 +85,10 @@ class VGPSimilarityModel(PreTrainedModel):
         boxes: Tensor | None = None,
         label_smoothing: float = 0.0,
         output_attentions: bool | None = None,
+        piece_ids: Tensor | None = None,
+        piece_words: Tensor | None = None,
+        is_pair: Tensor | None = None,
+        strangers: Tensor | None = None,
     ) -> VGPOutput:
         """Takes a batch from `VGPProcessor`, a row for each image.
 
@@ -95,8 +104,12 @@ class VGPSimilarityModel(PreTrainedModel):
             image_mask: (batch,), true for those rows.
             labels: (batch, phrases, phrases): 1 for a paraphrase, 0 for none, and -100 to leave a pair out.
             boxes: (batch, phrases, 4), in fractions of the photo's sides, or zeros. Only the loss reads them.
+            piece_ids: (batch, pieces), for a text encoder, and `piece_words` has each one's place among the words.
+            is_pair: (batch,). If it is given, each row is two bare phrases, and the output has `scores`.
+            strangers: (pairs, 2), places among all the batch's phrases, of pairs to learn as no paraphrases.
         """
-        if (word_vectors if self.context else phrase_features) is None:
+        text_input = piece_ids if self.config.text_encoder else word_vectors if self.context else phrase_features
+        if text_input is None:
             raise ValueError(f"These inputs aren't for the {self.config.scorer} scorer. Use the model's own processor.")
         if self.config.needs_image and (image_features is None or len(image_features) != len(phrase_mask)):
             raise ValueError(f"The {self.config.scorer} scorer needs a photo for every row.")
@@ -105,20 +118,27 @@ class VGPSimilarityModel(PreTrainedModel):
         phrase_features, word_vectors, image_features = (
             each if each is None else each.to(self.dtype) for each in (phrase_features, word_vectors, image_features)
         )
-        loss = attention = None
+        loss = attention = alone = found_boxes = None
         wanted = self.config.output_attentions if output_attentions is None else output_attentions
         layers = list[Tensor]() if wanted else None
         if self.context:
             text = (input_ids, word_vectors, word_keys, caption_ids, phrase_spans, phrase_mask)
-            logits, attention, overlap = self.context(*text, image_features, image_mask, boxes is not None, layers)
-            similarity = logits[-1].sigmoid()
+            found = self.context(
+                *text,
+                pieces=(piece_ids, piece_words),
+                image_features=image_features,
+                image_mask=image_mask,
+                strangers=strangers,
+                with_overlap=boxes is not None,
+                attentions=layers,
+            )
+            similarity, attention = found.logits[-1].sigmoid(), found.attention
+            found_boxes = found.places[-1].boxes.clamp(0, 1) if found.places else None
+            if found.alone is not None:
+                slope, shift = self.config.pair_calibration or (1.0, 0.0)
+                alone = _finished((slope * found.alone[-1] + shift).sigmoid(), phrase_mask)
             if labels is not None:
-                loss = all_pairs_loss(logits.float(), labels, phrase_mask, label_smoothing)
-                if overlap is not None and boxes is not None:
-                    loss = loss + self.config.overlap_weight * overlap_loss(overlap.float(), boxes.float(), phrase_mask)
-                if attention is not None and len(attention) and boxes is not None:
-                    grounding = grounding_loss(attention.float(), boxes[image_mask].float())
-                    loss = loss + self.config.grounding_weight * grounding / len(boxes)
+                loss = self._context_loss(found, labels, phrase_mask, image_mask, boxes, label_smoothing)
         elif self.members:
             by_member, attentions = zip(
                 *(m(phrase_features, image_features) for m in self.members.values()), strict=True
@@ -131,7 +151,46 @@ class VGPSimilarityModel(PreTrainedModel):
             assert phrase_features is not None
             similarity = cosines(phrase_features)
             similarity = (similarity + similarity.mT) / 2  # A matrix product can differ in the last bit.
-        itself = torch.eye(similarity.shape[1], dtype=torch.bool, device=similarity.device)
-        similarity = similarity.masked_fill(itself, 1) * (phrase_mask[:, :, None] & phrase_mask[:, None])
-        has_attention = attention is not None and len(attention) > 0
-        return VGPOutput(loss, similarity, attention if has_attention else None, tuple(layers) if layers else None)
+        similarity = _finished(similarity, phrase_mask)
+        has_photos = attention is not None and len(attention) > 0
+        return VGPOutput(
+            loss=loss,
+            similarity=similarity,
+            image_attention=attention if has_photos else None,
+            attentions=tuple(layers) if layers else None,
+            scores=None if is_pair is None else (similarity if alone is None else alone)[:, 0, 1],
+            boxes=found_boxes if has_photos else None,
+            alone=alone,
+        )
+
+    def _context_loss(
+        self,
+        found: Reading,
+        labels: Tensor,
+        phrase_mask: Tensor,
+        image_mask: Tensor | None,
+        boxes: Tensor | None,
+        smoothing: float,
+    ) -> Tensor:
+        config, loss = self.config, all_pairs_loss(found.logits.float(), labels, phrase_mask, smoothing)
+        if found.alone is not None:
+            loss = loss + _LONE_WEIGHT * 2 * all_pairs_loss(found.alone.float(), labels, phrase_mask, smoothing)
+        if found.strangers is not None:
+            loss = loss + _LONE_WEIGHT * stranger_loss(found.strangers.float(), phrase_mask)
+        if boxes is None:
+            return loss + 0 * sum(places.boxes.sum() for places in found.places)
+        if found.overlap is not None:
+            loss = loss + config.overlap_weight * overlap_loss(found.overlap.float(), boxes.float(), phrase_mask)
+        # With no photo, these are empty, and still give every weight a gradient.
+        in_photos = (boxes[:0] if image_mask is None else boxes[image_mask]).float()
+        if found.places:
+            placing = torch.stack([placing_loss(places, in_photos) for places in found.places]).mean()
+            loss = loss + config.grounding_weight * placing / len(boxes)
+        elif found.attention is not None and len(in_photos):
+            loss = loss + config.grounding_weight * grounding_loss(found.attention.float(), in_photos) / len(boxes)
+        return loss
+
+
+def _finished(similarity: Tensor, phrase_mask: Tensor) -> Tensor:
+    itself = torch.eye(similarity.shape[1], dtype=torch.bool, device=similarity.device)
+    return similarity.masked_fill(itself, 1) * (phrase_mask[:, :, None] & phrase_mask[:, None])

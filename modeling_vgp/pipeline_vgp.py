@@ -4,12 +4,13 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
 from modeling_vgp.configuration_vgp import check_choice
 from modeling_vgp.extraction.clustering import Labels, Matrix
+from modeling_vgp.extraction.confidence import cluster_score
 from modeling_vgp.extraction.similarities import BATCH_SIZE, CaptionedImage, Scores, score_images
 from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.scorers.limits import check_characters, check_phrases
@@ -27,6 +28,7 @@ _CAPTIONS_PER_CALL = 512
 class Cluster(TypedDict):
     phrases: list[Phrase]
     score: float
+    box: NotRequired[list[float]]
 
 
 @dataclass
@@ -106,7 +108,10 @@ class GroundedParaphrasePipeline(BlockPipeline):
             phrases = phrases_at(each.image.captions, each.image.spans)
             for members in _groups(scored.clusters(self.model.config, method, threshold), phrases):
                 rows = np.unique(scored.rows[members])
-                each.clusters.append({"phrases": [phrases[at] for at in members], "score": _score(scored, rows)})
+                score = cluster_score(scored.similarity, rows, self.model.config.cluster_calibration)
+                each.clusters.append({"phrases": [phrases[at] for at in members], "score": score})
+                if scored.boxes is not None:
+                    each.clusters[-1]["box"] = [round(float(side), 4) for side in scored.boxes[rows].mean(0)]
                 if scored.attention is not None:
                     side = round(scored.attention.shape[1] ** 0.5)
                     each.attention.append(scored.attention[rows].mean(0).reshape(side, side))
@@ -177,12 +182,3 @@ def _groups(labels: Labels, phrases: Sequence[Phrase]) -> list[list[int]]:
     for at in sorted(range(len(phrases)), key=lambda at: (phrases[at]["caption"], phrases[at]["start"])):
         groups.setdefault(labels[at], []).append(at)
     return list(groups.values())
-
-
-def _score(scores: Scores, rows: Labels) -> float:
-    """The mean similarity inside a cluster. For a phrase that stands alone, 1 less its highest to any other."""
-    if len(rows) > 1:
-        score = (scores.similarity[np.ix_(rows, rows)].sum() - len(rows)) / (len(rows) * (len(rows) - 1))
-    else:
-        score = 1 - np.delete(scores.similarity[rows[0]], rows[0]).max(initial=0)
-    return round(min(1.0, max(0.0, float(score))), 4)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer
 from torch import Tensor
 from transformers import BatchFeature, ProcessorMixin
 
@@ -24,11 +24,13 @@ from processors.images.features import ImageFeatureCache, ImageInput, load_featu
 from processors.phrases.features import fisher_vectors, phrase_words, word_embedding_average
 from processors.phrases.finder import PhraseFinder
 from processors.phrases.places import Span, check_captions, check_spans, covered_words, is_content_word
+from processors.phrases.word_pieces import NO_PIECE, NO_WORD, PIECES_FILE, word_pieces
 from processors.phrases.word_vectors import PADDING, WordVectors
 from processors.text.words import find_words
 
 FITTED_FILE = "phrase_features.safetensors"
 _WORD_INPUTS = {"input_ids": PADDING, "word_keys": 0, "caption_ids": -1, "phrase_spans": (0, 1)}
+_PIECE_INPUTS = {"piece_ids": NO_PIECE, "piece_words": NO_WORD}
 
 
 def padded(rows: Sequence[Sequence[Any]], fill: Any) -> Tensor:
@@ -38,6 +40,26 @@ def padded(rows: Sequence[Sequence[Any]], fill: Any) -> Tensor:
         if len(row):
             batch[index, : len(row)] = row
     return torch.from_numpy(batch)
+
+
+def _is_one_photo(images: Any) -> bool:
+    return isinstance(images, str | os.PathLike | Image.Image)
+
+
+def _phrase_pairs(text: Any, text_pair: Any) -> tuple[list[list[str]], list[Any]]:
+    """Each pair as two captions, each of which is one phrase, up to any marks at its end."""
+    sides = [[side] if isinstance(side, str) else list(side) for side in (text, text_pair)]
+    if len(sides[0]) != len(sides[1]) or not sides[0]:
+        raise ValueError(f"Got {len(sides[0])} of text and {len(sides[1])} of text_pair. Give one of each for a pair.")
+
+    def whole(index: int, phrase: Any) -> list[Span]:
+        if not isinstance(phrase, str) or not phrase.strip():
+            raise ValueError(f"Pair {index} needs two phrases, and has {phrase!r}.")
+        ends = (word.end() for word in find_words(phrase) if any(map(str.isalnum, word[0])))
+        return [(0, max(ends, default=len(phrase)))]
+
+    pairs = [list(pair) for pair in zip(*sides, strict=True)]
+    return pairs, [[whole(index, phrase) for phrase in pair] for index, pair in enumerate(pairs)]
 
 
 class VGPProcessor(Pushable, ProcessorMixin):
@@ -50,6 +72,8 @@ class VGPProcessor(Pushable, ProcessorMixin):
         image_backbone: A vision model with a square feature map.
         image_grid: Average the patches down to this many a side. `None` keeps them all.
         feature_cache_dir: Where image features are kept. It belongs to the machine, and isn't saved.
+        image_size: Stretch each photo to this many pixels a side. `None` leaves that to the backbone, which may crop.
+        pieces: The vocabulary of the model's text encoder, if it has one.
     """
 
     # `Trainer` asks every processor's tokenizer for its special tokens. Whole words need none.
@@ -64,17 +88,21 @@ class VGPProcessor(Pushable, ProcessorMixin):
         image_grid: int | None = None,
         feature_cache_dir: str | Path | None = None,
         format_version: int = FORMAT_VERSION,
+        image_size: int | None = None,
+        pieces: Tokenizer | None = None,
     ) -> None:
         check_format_version(format_version, FORMAT_VERSION)
         check_choice("phrase_features", phrase_features)
         super().__init__()
         self.finder = finder
+        self.pieces = pieces
         self.phrase_features = phrase_features
         self.fitted = dict(fitted or {})
         self.image_backbone = image_backbone
         self.image_grid = image_grid
+        self.image_size = image_size
         self.format_version = format_version
-        self._feature_cache = ImageFeatureCache(image_backbone, feature_cache_dir)
+        self._feature_cache = ImageFeatureCache(image_backbone, feature_cache_dir, image_size)
 
     @property
     def vectors(self) -> WordVectors:
@@ -92,14 +120,16 @@ class VGPProcessor(Pushable, ProcessorMixin):
     @property
     def model_input_names(self) -> list[str]:
         text = [*_WORD_INPUTS, "word_vectors"] if self.phrase_features == "words" else ["phrase_features"]
-        return [*text, "phrase_mask", "image_features", "image_mask"]
+        return [*text, *(_PIECE_INPUTS if self.pieces else ()), "phrase_mask", "image_features", "image_mask"]
 
     def __call__(
         self,
-        captions: Sequence[str] | Sequence[Sequence[str]],
+        captions: Sequence[str] | Sequence[Sequence[str]] | None = None,
         images: ImageInput | Sequence[ImageInput | None] | None = None,
         *,
         phrases: Sequence[Any] | None = None,
+        text: str | Sequence[str] | None = None,
+        text_pair: str | Sequence[str] | None = None,
         return_tensors: str = "pt",
     ) -> BatchFeature:
         """A batch of PyTorch tensors for the model, with the phrases in the order given or found.
@@ -108,22 +138,31 @@ class VGPProcessor(Pushable, ProcessorMixin):
             captions: One image's captions, or a list of those for each image.
             images: A path or a PIL image, or one or `None` for each image.
             phrases: For each caption, `[start, end)` character offsets. Without it, `find_phrases` finds them.
+            text: In place of `captions`, a phrase or a list of them, each to be scored against its `text_pair`.
+                One photo then serves for all the pairs.
         """
         if return_tensors != "pt":
             raise ValueError(f"return_tensors must be 'pt', not {return_tensors!r}.")
+        if (text is None) != (text_pair is None) or (text is None) == (captions is None) or (text and phrases):
+            raise ValueError("Give either captions, with any phrases, or both text and text_pair.")
+        if captions is None:
+            pairs, spans = _phrase_pairs(text, text_pair)
+            for_each: Any = [images] * len(pairs) if _is_one_photo(images) else images
+            batch = self(pairs, for_each, phrases=spans)
+            return BatchFeature({**batch, "is_pair": torch.ones(len(pairs), dtype=torch.bool)})
         single = not len(captions) or isinstance(captions[0], str)
         texts = [check_captions(row) for row in ([captions] if single else captions)]
         for row in texts:
             check_characters(row)
         given = list(map(self.find_phrases, texts)) if phrases is None else [phrases] if single else phrases
-        photos = [images] if isinstance(images, str | os.PathLike | Image.Image) else images or [None] * len(texts)
+        photos: Any = [images] if _is_one_photo(images) else images or [None] * len(texts)
         if not len(texts) == len(given) == len(photos):
             raise ValueError(
                 f"Got the captions of {len(texts)} images, {len(given)} phrase lists, {len(photos)} photos."
             )
         given = [check_spans(row, spans) for row, spans in zip(texts, given, strict=True)]
-        for spans in given:
-            check_phrases([span for of_caption in spans for span in of_caption])
+        for of_image in given:
+            check_phrases([span for of_caption in of_image for span in of_caption])
         files = iter(self.cache_images(photo for photo in photos if photo is not None))
         rows = [
             self.encode(row, spans) | {"feature_file": None if photo is None else next(files)}
@@ -142,6 +181,7 @@ class VGPProcessor(Pushable, ProcessorMixin):
         """One image's text as unpadded lists. A caption with no phrase is left out, as nothing would read it."""
         row: dict[str, list[Any]] = {name: [] for name in _WORD_INPUTS}
         keys: dict[str, int] = {}
+        read = []
         for index, (caption, spans) in enumerate(zip(captions, phrases, strict=True)):
             matches = list(find_words(caption)) if spans else []
             words, places = [match[0].lower() for match in matches], [match.span() for match in matches]
@@ -150,7 +190,8 @@ class VGPProcessor(Pushable, ProcessorMixin):
             row["input_ids"] += map(self.vectors.row, words)
             row["word_keys"] += [keys.setdefault(word, len(keys) + 1) if is_content_word(word) else 0 for word in words]
             row["caption_ids"] += [index] * len(words)
-        return row
+            read.append(words)
+        return row | (word_pieces(self.pieces, read) if self.pieces else {})
 
     def cache_images(self, images: Iterable[ImageInput], device: str | torch.device = "cpu") -> list[Path]:
         """The file that holds each photo's features. Photos that aren't in the cache are encoded first."""
@@ -163,6 +204,8 @@ class VGPProcessor(Pushable, ProcessorMixin):
         vectors = torch.nn.functional.embedding(batch["input_ids"], self.vectors.table)
         if self.phrase_features == "words":
             batch["word_vectors"] = vectors
+            if self.pieces:
+                batch |= {name: padded([row[name] for row in rows], fill) for name, fill in _PIECE_INPUTS.items()}
         else:
             members = phrase_words(batch["phrase_spans"], batch["word_keys"])[1]
             batch = {"phrase_features": self._pool(vectors, members)}
@@ -176,6 +219,8 @@ class VGPProcessor(Pushable, ProcessorMixin):
         """Raise an error if a model with this config would misread our output."""
         if (self.phrase_features == "words") != (config.scorer == "context"):
             raise ValueError(f"The {config.scorer} scorer cannot read the phrase_features {self.phrase_features!r}.")
+        if bool(self.pieces) != bool(config.text_encoder):
+            raise ValueError("Only one of the model and the processor is made for a text encoder.")
         if self.feature_size != config.feature_size:
             raise ValueError(
                 f"The processor gives {self.feature_size} features, not the model's {config.feature_size}."
@@ -183,13 +228,15 @@ class VGPProcessor(Pushable, ProcessorMixin):
 
     def to_dict(self) -> dict[str, Any]:
         settings = copy.copy(self)
-        del settings.finder, settings.fitted, settings._feature_cache
-        return ProcessorMixin.to_dict(settings)
+        del settings.finder, settings.fitted, settings.pieces, settings._feature_cache
+        return ProcessorMixin.to_dict(settings) | ({"has_pieces": True} if self.pieces else {})
 
     def save_files(self, folder: Path, **kwargs: Any) -> Any:
         files = ProcessorMixin.save_pretrained(self, str(folder))
         self.vectors.save(folder)
         self.finder.save(folder)
+        if self.pieces:
+            self.pieces.save(str(folder / PIECES_FILE))
         if self.phrase_features in ("fv", "fv_cca"):
             save_file({name: values.contiguous() for name, values in self.fitted.items()}, folder / FITTED_FILE)
         return files
@@ -205,11 +252,14 @@ class VGPProcessor(Pushable, ProcessorMixin):
         try:
             finder = PhraseFinder.load(folder, WordVectors.load(folder))
             fitted = load_file(folder / FITTED_FILE) if saved["phrase_features"] in ("fv", "fv_cca") else None
-        except (OSError, SafetensorError, ValueError, KeyError, RuntimeError) as error:
+            pieces = Tokenizer.from_file(str(folder / PIECES_FILE)) if saved.get("has_pieces") else None
+        except Exception as error:  # `tokenizers` raises a bare Exception.
             raise OSError(f"The checkpoint {name} is corrupt: its processor cannot be read ({error}).") from error
         settings = saved | kwargs
-        names = ("phrase_features", "image_backbone", "image_grid", "feature_cache_dir")
-        processor = cls(finder, fitted=fitted, **{key: settings[key] for key in names if key in settings})
+        names = ("phrase_features", "image_backbone", "image_grid", "image_size", "feature_cache_dir")
+        processor = cls(
+            finder, fitted=fitted, pieces=pieces, **{key: settings[key] for key in names if key in settings}
+        )
         processor._feature_cache.hub = options_to_pass_on(name, kwargs)
         return processor
 

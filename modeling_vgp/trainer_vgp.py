@@ -10,6 +10,7 @@ from torch.optim import Optimizer
 from transformers import EvalPrediction, TrainerControl, TrainingArguments
 from transformers.trainer_utils import PredictionOutput
 
+from modeling_vgp.evaluation.calibration import calibrate
 from modeling_vgp.evaluation.protocol import GoldImage, pair_scores, tune
 from modeling_vgp.extraction.similarities import Scores, score_images
 from modeling_vgp.metrics.ari import mean_ari
@@ -19,6 +20,7 @@ from modeling_vgp.processing_vgp import VGPProcessor
 from modeling_vgp.scorers.loss import IGNORED_LABEL
 from modeling_vgp.training.data import collate_with_labels, encode_table, gold_images, rows_for, thin_phrases
 from modeling_vgp.training.muon import MuonWithAdamW
+from modeling_vgp.training.strangers import Strangers
 from processors.training.processes import joined
 from processors.training.resuming_trainer import ResumingTrainer, choose_best_by, config_of
 
@@ -50,7 +52,7 @@ class VGPTrainer(ResumingTrainer):
         eval_dataset: Dataset | dict[str, Dataset] | None = None,
         **kwargs: Any,
     ) -> None:
-        processing_class.check_fits(config_of(model, kwargs.get("model_init")))
+        processing_class.check_fits(config := config_of(model, kwargs.get("model_init")))
         args = joined(args)
         args.remove_unused_columns = False  # The collator makes the model's inputs from other columns.
         args._n_gpu = min(args.n_gpu, 1)  # `DataParallel` would part rows from their photos. Launch a process a GPU.
@@ -59,15 +61,23 @@ class VGPTrainer(ResumingTrainer):
         data = {"train_dataset": train_dataset, "eval_dataset": eval_dataset}
         super().__init__(model, args, processing_class=processing_class, **data, **kwargs)
         if train_dataset is not None and "input_ids" not in train_dataset.column_names:
-            self.train_dataset = encode_table(self._usable(train_dataset), processing_class)
-        self._validations = {name: gold_images(self._usable(table)) for name, table in _named(eval_dataset).items()}
+            self.train_dataset = encode_table(self._usable(train_dataset), processing_class, config)
+        self._strangers = None
+        if train_dataset is not None and config.lone_pair_size:
+            nouns = self.train_dataset.select_columns(["input_ids", "phrase_spans", "clusters"])
+            self._strangers = Strangers(nouns.to_list(), processing_class.vectors)
+        self._validations = {name: self._gold(table) for name, table in _named(eval_dataset).items()}
         # Of several sets, the first is the one to tune on.
         self._validation = next(iter(self._validations.values()), None)
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Optimizer:
-        """With the config's `use_muon`, `args.optim` isn't read. An optimizer given to the trainer comes first."""
-        if self.model.config.use_muon and self.optimizer is None and self.optimizer_cls_and_kwargs is None:
-            self.optimizer = MuonWithAdamW(self.model, self.args)
+        """With `use_muon` or a text encoder, `args.optim` isn't read. An optimizer given to the trainer comes first."""
+        config = self.model.config
+        if (config.use_muon or config.text_encoder) and self.optimizer is None and not self.optimizer_cls_and_kwargs:
+            encoder = self.model.context.text_encoder.network if config.text_encoder else None
+            self.optimizer = MuonWithAdamW(
+                self.model, self.args, config.use_muon, encoder, config.encoder_learning_rate
+            )
         return super().create_optimizer(*args, **kwargs)
 
     def train(self, *args: Any, **kwargs: Any) -> Any:
@@ -94,15 +104,17 @@ class VGPTrainer(ResumingTrainer):
             warnings.warn(news, stacklevel=3)
 
     def tune(self) -> None:
-        """Set the config's thresholds and its preference to those that do best on `eval_dataset`."""
-        tune(self.model.config, self._validation or [], self._score(self._validation))
+        """Set the config's thresholds, preference and calibration to those that do best on `eval_dataset`."""
+        gold, scores = self._validation or [], self._score(self._validation)
+        tune(self.model.config, gold, scores)
+        calibrate(self.model.config, gold, scores)
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
         """Each process scores every image, which takes seconds, so there are no ragged results to gather."""
         if eval_dataset is None or isinstance(eval_dataset, str):
             sets = {eval_dataset: self._validations[eval_dataset]} if eval_dataset else self._validations or {"": []}
         else:
-            sets = {name: gold_images(self._usable(table)) for name, table in _named(eval_dataset).items()}
+            sets = {name: self._gold(table) for name, table in _named(eval_dataset).items()}
         metrics: dict[str, float] = {}
         for name, gold in sets.items():
             metrics |= self._metrics(
@@ -114,7 +126,7 @@ class VGPTrainer(ResumingTrainer):
 
     def predict(self, test_dataset: Dataset, ignore_keys: Any = None, metric_key_prefix: str = "test") -> Any:
         """The similarities and the labels, each (images, phrases, phrases) and padded with -100, and the metrics."""
-        scores = self._score(gold := gold_images(self._usable(test_dataset)))
+        scores = self._score(gold := self._gold(test_dataset))
         return PredictionOutput(*_as_arrays(gold, scores), self._metrics(gold, scores, metric_key_prefix))
 
     def _metrics(self, gold: list[GoldImage], scores: list[Scores], prefix: str) -> dict[str, float]:
@@ -130,7 +142,11 @@ class VGPTrainer(ResumingTrainer):
         # Drawn here, not in the collator, which runs ahead of the random state that a checkpoint saves.
         if "scored" in inputs and model.training:
             inputs = inputs | {"phrase_mask": thin_phrases(inputs)}
+            inputs |= {"strangers": self._strangers.pairs(inputs)} if self._strangers else {}
         return super().compute_loss(model, {k: v for k, v in inputs.items() if k != "scored"}, *args, **kwargs)
+
+    def _gold(self, table: Dataset) -> list[GoldImage]:
+        return gold_images(self._usable(table), self.model.config.protocol)
 
     def _usable(self, table: Dataset) -> Dataset:
         return rows_for(self.model.config, table, self.processing_class, self.args.distributed_state, strict=True)

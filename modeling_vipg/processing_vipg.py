@@ -54,6 +54,7 @@ class ViPGProcessor(Pushable, ProcessorMixin):
         image_backbone: A vision Transformer with a class token and a square grid of patches.
         image_grid: Average the patches down to this many a side. `None` keeps them all.
         feature_cache_dir: Where image features are kept. It belongs to the machine, and isn't saved.
+        image_size: Stretch each photo to this many pixels a side. `None` leaves that to the backbone, which may crop.
         usage: For the rule-based writer, how often the training captions use each run of words.
         lexicon: For a checked model, the words that may replace each other, or the file that lists them.
     """
@@ -69,6 +70,7 @@ class ViPGProcessor(Pushable, ProcessorMixin):
         format_version: int = FORMAT_VERSION,
         usage: Usage | None = None,
         lexicon: Lexicon | str | Path | None = None,
+        image_size: int | None = None,
     ) -> None:
         check_format_version(format_version, FORMAT_VERSION)
         check_choice("object_scope", object_scope)
@@ -77,8 +79,9 @@ class ViPGProcessor(Pushable, ProcessorMixin):
         self.object_scope = object_scope
         self.image_backbone = image_backbone
         self.image_grid = image_grid
+        self.image_size = image_size
         self.format_version = format_version
-        self._feature_cache = ImageFeatureCache(image_backbone, feature_cache_dir)
+        self._feature_cache = ImageFeatureCache(image_backbone, feature_cache_dir, image_size)
         self.sequencer = SEQUENCERS[object_scope](tokenizer, self.tagger)
         self.usage = usage or Usage()
         self.lexicon = Lexicon.read(lexicon) if isinstance(lexicon, str | Path) else lexicon or everyday_lexicon()
@@ -122,7 +125,7 @@ class ViPGProcessor(Pushable, ProcessorMixin):
             [images] if isinstance(images, str | os.PathLike | Image.Image) else list(() if images is None else images)
         )
         if text is not None:
-            splits: Sequence[Split] = self.split(text) if text_target is None else self._split_pairs(text, text_target)
+            splits: Sequence[Split] = self.split(text) if text_target is None else self.split_pairs(text, text_target)
         else:
             splits = self._split_object_lists([[] for _ in pictures] if objects is None else objects)
         if not splits:
@@ -223,7 +226,7 @@ class ViPGProcessor(Pushable, ProcessorMixin):
         processor._feature_cache.hub = options_to_pass_on(name, kwargs)
         return processor
 
-    def _split_pairs(self, text: str | Iterable[str], text_target: str | Iterable[str]) -> list[TextSequence]:
+    def split_pairs(self, text: str | Iterable[str], text_target: str | Iterable[str]) -> list[TextSequence]:
         texts, rewrites = _strings(text), _strings(text_target)
         if self.object_scope != "text":
             raise ValueError("This model learns from captions, not from pairs. Use return_labels=True.")

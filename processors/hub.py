@@ -11,6 +11,7 @@ from huggingface_hub import HfApi
 HubOptions = Mapping[str, Any]
 
 _OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
+_PUSH_OPTIONS = ("repo_id", "commit_message", "commit_description", "private", "token", "revision", "create_pr", "tags")
 
 
 def hub_options(options: HubOptions) -> dict[str, Any]:
@@ -46,7 +47,7 @@ class Pushable:
         folder = Path(save_directory)
         if folder.is_file():
             raise NotADirectoryError(f"{folder} is a file. Give a folder to save to.")
-        saved = self.save_files(folder, **{name: value for name, value in kwargs.items() if name == "max_shard_size"})
+        saved = self.save_files(folder, **{name: value for name, value in kwargs.items() if name not in _PUSH_OPTIONS})
         if push_to_hub:
             self.push_to_hub(kwargs.pop("repo_id", folder.resolve().name), **kwargs)
         return saved

@@ -5,16 +5,25 @@ import json
 import sys
 from pathlib import Path
 
-from run_scripts.options.command_line import check_recipe, positive, run_alone
+from run_scripts.options.command_line import check_recipe, data_name, positive, run_alone
 from run_scripts.options.extraction import add_annotated_data, add_recipe_changes, read_splits
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_annotated_data(parser)
+    parser.add_argument(
+        "--also",
+        action="append",
+        default=[],
+        type=data_name,
+        metavar="DATA",
+        help="more data to learn from (repeatable)",
+    )
     parser.add_argument("--output", type=Path, required=True, metavar="DIR", help="where to save the model")
     parser.add_argument("--model", help="a checkpoint to fine-tune: default, a folder or a Hub id")
     parser.add_argument(
-        "--recipe", help="default, cosine, snn, snn-image, or a TOML file (default: fine-tune with --model, or default)"
+        "--recipe",
+        help="default, encoder, cosine, snn, snn-image, or a TOML file (default: fine-tune with --model, or default)",
     )
     add_recipe_changes(parser)
     parser.add_argument("--max-steps", type=positive, metavar="N", help="train for N steps, whatever the recipe says")
@@ -28,22 +37,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    name = options.recipe or ("fine-tune" if options.model else "default")
+    name = options.recipe or ("fine-tune" if options.model else _usual_recipe(options.output))
     check_recipe(name, "modeling_vgp")
     from accelerate import PartialState
 
     from modeling_vgp.training.recipe import load_recipe
     from modeling_vgp.training.run import run_recipe
+    from processors.corpora.grounded_data import joined_tables
 
     flags = {"max_steps": options.max_steps, "seed": options.seed}
     changes = [f"training.{name}={value}" for name, value in flags.items() if value is not None]
     changes += [f"start.model={json.dumps(options.model)}"] if options.model else []
     recipe = load_recipe(name, options.set + changes)
     train, validation = read_splits(options, ["train"], ["validation"])
-    data = {"train": train} | ({} if validation is None else {"validation": validation})
+    more = [read_splits(argparse.Namespace(data=other, images=None), ["train"])[0] for other in options.also]
+    data = {"train": joined_tables([train, *more])} | ({} if validation is None else {"validation": validation})
     run_recipe(recipe, data, options.output, options.vectors, strict=options.strict)
     if PartialState().is_main_process:
         print(f"The model is in {options.output}.", file=sys.stderr)
+
+
+def _usual_recipe(output: Path) -> str:
+    """A run that began under release 0.1 goes on by the recipe that it began with."""
+    from processors.training.runs import recorded_settings
+
+    recorded = recorded_settings(output)
+    return "first-release" if "model.scorer" in recorded and "model.protocol" not in recorded else "default"
 
 
 if __name__ == "__main__":

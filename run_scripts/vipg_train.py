@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--recipe",
         default="fine-tune",
-        help="fine-tune (the default), default, faithful, paper-small, paper, or a TOML file",
+        help="fine-tune (the default), default, faithful, paper-small, paper-bart, paper, or a TOML file",
     )
     parser.add_argument("--model", help="the checkpoint to start from: default, faithful, paper, a folder or a Hub id")
     add_sources(parser)

@@ -24,7 +24,7 @@ SENTENCES = {
 }
 WIDTH = 12
 SIZES = {"hidden_size": 16, "pair_size": 8, "num_hidden_layers": 2, "fusion_size": 8, "mlp_size": 8, "tuned_words": 20}
-SIZES |= {"triangle_size": 2, "overlap_weight": 0.5}
+SIZES |= {"triangle_size": 2, "overlap_weight": 0.5, "grounding_size": 8, "lone_pair_size": 8}
 SCORERS = ("context", "cosine", "snn", "snn_image", "ensemble")
 _MARK = re.compile(r"\[(\d) ([^\]]+)\]")
 
@@ -93,5 +93,10 @@ def small_settings(backbone):
     model = {f"model.{name}": value for name, value in SIZES.items()}
     training = {"per_device_train_batch_size": 2, "max_steps": 4, "eval_steps": 2, "report_to": "none", "use_cpu": True}
     settings = model | {f"training.{name}": value for name, value in training.items()}
-    settings |= {"processor.image_backbone": backbone, "processor.image_grid": 2, "features.components": 2}
+    settings |= {
+        "processor.image_backbone": backbone,
+        "processor.image_grid": 2,
+        "processor.image_size": 0,
+        "features.components": 2,
+    }
     return [f"--set={name}={json.dumps(value)}" for name, value in settings.items()]

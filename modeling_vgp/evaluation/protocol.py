@@ -25,11 +25,14 @@ class GoldImage:
 
     image: CaptionedImage
     clusters: Labels
+    boxes: Sequence[tuple[float, ...]] = ()
 
     @classmethod
-    def from_row(cls, row: Mapping[str, Any], feature_file: str | None = None) -> "GoldImage":
-        annotated = annotated_phrases(row, scored_only=True)
-        return cls(CaptionedImage(row["captions"], annotated.spans, feature_file), np.array(annotated.clusters, int))
+    def from_row(cls, row: Mapping[str, Any], feature_file: str | None = None, protocol: str = "paper") -> "GoldImage":
+        marked = annotated_phrases(row, scored_only=True, by_type=protocol == "paper")
+        return cls(
+            CaptionedImage(row["captions"], marked.spans, feature_file), np.array(marked.clusters, int), marked.boxes
+        )
 
     @cached_property
     def _keys(self) -> list[str]:
@@ -84,7 +87,8 @@ def tune(config: VGPConfig, gold: Sequence[GoldImage], scores: Sequence[Scores])
 def table_figures(
     config: VGPConfig, gold: Sequence[GoldImage], scores: Sequence[Scores], clustering: str | None = None
 ) -> dict[str, Any]:
-    """`ari`, `precision`, `recall` and `f1`, the same for each subset, and `ari_every_mention`. `None` if undefined."""
+    """`ari`, `precision`, `recall` and `f1`, the same for each subset, `ari_every_mention`, and the share of the
+    images that are `wholly_right`. A figure is `None` where it is undefined."""
     found, truth = [each.clusters(config, clustering) for each in scores], [image.clusters for image in gold]
     ari, pairwise = MeanAri(keep_in_memory=True), Pairwise(keep_in_memory=True)
     figures: dict[str, Any] = {"images": len(gold)}
@@ -97,4 +101,5 @@ def table_figures(
             threshold = (config.pair_thresholds or {}).get(subset, 0.5)
             measured |= pairwise.compute(predictions=similarities, references=labels, threshold=threshold)
         figures |= {name if subset == "all" else f"{name}_{subset}": value for name, value in measured.items()}
-    return figures | {"ari_every_mention": mean_ari(found, truth)}
+    whole = [np.array_equal(a[:, None] == a, b[:, None] == b) for a, b in zip(found, truth, strict=True)]
+    return figures | {"ari_every_mention": mean_ari(found, truth), "wholly_right": 100 * float(np.mean(whole))}

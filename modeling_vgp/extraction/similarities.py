@@ -1,7 +1,8 @@
 """Runs a model over images, in such a way that neither the order of the captions nor a repeated one matters."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,8 @@ BATCH_SIZE = 32
 _PAIRS_PER_BATCH = 100_000
 # Every image in a batch is padded to the words of the longest.
 _CHARACTERS_PER_BATCH = 200_000
+# An image with more than two groups of this many phrases is read two groups at a time, which bounds the memory.
+_PHRASES_PER_GROUP = 150
 
 
 @dataclass
@@ -35,6 +38,8 @@ class Scores:
     rows: Labels
     similarity: Matrix
     attention: Matrix | None = None  # (rows, patches)
+    boxes: Matrix | None = None  # (rows, 4)
+    alone: Matrix | None = None  # As `similarity`, with each pair read without its captions.
 
     def by_phrase(self) -> Matrix:
         return self.similarity[np.ix_(self.rows, self.rows)]
@@ -75,6 +80,43 @@ def _batches(sizes: Sequence[int], characters: Sequence[int], batch_size: int) -
         yield batch
 
 
+def _read(model: VGPSimilarityModel, processor: VGPProcessor, images: Sequence[CaptionedImage]) -> Iterator[Scores]:
+    rows = [processor.encode(each.captions, each.spans) | {"feature_file": each.feature_file} for each in images]
+    output = model(**BatchFeature(processor.collate(rows)).to(device=model.device, dtype=model.dtype))
+    similarities, alone, attentions, boxes = (
+        iter(() if part is None else part.float().cpu().numpy())
+        for part in (output.similarity, output.alone, output.image_attention, output.boxes)
+    )
+    for image in images:
+        size = sum(map(len, image.spans))
+        scores = Scores(np.arange(size), next(similarities)[:size, :size])
+        if output.alone is not None:
+            scores.alone = next(alone)[:size, :size]
+        if image.feature_file and output.image_attention is not None:
+            scores.attention = next(attentions)[:size]
+            scores.boxes = None if output.boxes is None else next(boxes)[:size]
+        yield scores
+
+
+def _read_in_groups(model: VGPSimilarityModel, processor: VGPProcessor, image: CaptionedImage) -> Scores:
+    """Every two groups are read together, so each pair is scored. Scores inside a group are the mean of its reads."""
+    places = [(caption, span) for caption, spans in enumerate(image.spans) for span in spans]
+    groups = np.array_split(np.arange(len(places)), -(-len(places) // _PHRASES_PER_GROUP))
+    total, reads = np.zeros((2, len(places), len(places)), np.float32)
+    placed: dict[str, Matrix] = {}
+    for rows in map(np.concatenate, combinations(groups, 2)):
+        spans: list[list[Span]] = [[] for _ in image.captions]
+        for caption, span in map(places.__getitem__, rows):
+            spans[caption].append(span)
+        [part] = _read(model, processor, [CaptionedImage(image.captions, spans, image.feature_file)])
+        total[np.ix_(rows, rows)] += part.similarity
+        reads[np.ix_(rows, rows)] += 1
+        for name, values in (("attention", part.attention), ("boxes", part.boxes)):
+            if values is not None:
+                placed.setdefault(name, np.zeros((len(places), values.shape[1])))[rows] += values / (len(groups) - 1)
+    return Scores(np.arange(len(places)), total / reads, **placed)
+
+
 @torch.no_grad()
 def score_images(
     model: VGPSimilarityModel, processor: VGPProcessor, images: Sequence[CaptionedImage], batch_size: int = BATCH_SIZE
@@ -84,12 +126,10 @@ def score_images(
     scores = [Scores(rows, np.zeros((0, 0))) for _, rows in distinct]
     for batch in _batches(sizes, [sum(map(len, image.captions)) for image, _ in distinct], batch_size):
         chosen = [distinct[index][0] for index in batch]
-        rows = [processor.encode(each.captions, each.spans) | {"feature_file": each.feature_file} for each in chosen]
-        output = model(**BatchFeature(processor.collate(rows)).to(device=model.device, dtype=model.dtype))
-        attentions = iter(() if output.image_attention is None else output.image_attention.float().cpu().numpy())
-        for index, image, similarity in zip(batch, chosen, output.similarity.float().cpu().numpy(), strict=True):
-            size = sizes[index]
-            scores[index].similarity = similarity[:size, :size]
-            if image.feature_file and output.image_attention is not None:
-                scores[index].attention = next(attentions)[:size]
+        is_large = sizes[batch[-1]] > 2 * _PHRASES_PER_GROUP
+        read = (
+            [_read_in_groups(model, processor, one) for one in chosen] if is_large else _read(model, processor, chosen)
+        )
+        for index, each in zip(batch, read, strict=True):
+            scores[index] = replace(each, rows=scores[index].rows)
     return scores

@@ -1,27 +1,29 @@
 """Scores the pairs of an image together: each phrase is read in its caption, beside the others and the photo."""
 
+from dataclasses import dataclass, field
+
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm, scaled_dot_product_attention
+from torch.nn.functional import layer_norm
 
 from modeling_vgp.configuration_vgp import VGPConfig
+from modeling_vgp.scorers.alone import LoneScorer
+from modeling_vgp.scorers.grounding import PLACE_FEATURES, Locator, Places, shared_places
 from modeling_vgp.scorers.loss import OVERLAP_MEASURES
 from modeling_vgp.scorers.phrase_pairs import (
-    AGREEMENT_FEATURES,
     WORDING_FEATURES,
     PhrasePairs,
-    agreement,
     cosines,
     unit_length,
     wording,
 )
+from modeling_vgp.scorers.refinement import RefinementLayer
+from modeling_vgp.scorers.text_encoder import TextEncoder
 from processors.phrases.features import phrase_words
 from processors.phrases.finder import read_captions
 from processors.phrases.word_vectors import UNKNOWN
 
 _PHOTO_FEATURES = 3
-# The widest step takes 3 kB a pair, and an image can have two million.
-_PAIRS_AT_ONCE = 100_000
 
 
 class PhraseReader(nn.Module):
@@ -38,14 +40,17 @@ class PhraseReader(nn.Module):
         self.pooling = nn.Linear(4 * width, width)
         self.dropout = nn.Dropout(config.dropout)
 
-    def forward(self, ids: Tensor, vectors: Tensor, caption_ids: Tensor, spans: Tensor, content: Tensor) -> Tensor:
-        real = caption_ids >= 0
+    def embed(self, ids: Tensor, vectors: Tensor, real: Tensor) -> Tensor:
+        """The `real` words of all the rows, end to end."""
         ids, vectors = ids[real], layer_norm(vectors[real], vectors.shape[-1:])
         if self.training:
             dropped = torch.rand(len(ids), device=ids.device) < self.word_dropout
             ids, vectors = ids.masked_fill(dropped, UNKNOWN), vectors * ~dropped[:, None]
-        words = self.projection(vectors) + self.corrections(ids * (ids < self.corrections.num_embeddings))
-        captions = caption_ids + torch.arange(len(real), device=ids.device)[:, None] * (caption_ids.max() + 1)
+        return self.projection(vectors) + self.corrections(ids * (ids < self.corrections.num_embeddings))
+
+    def forward(self, words: Tensor, caption_ids: Tensor, spans: Tensor, content: Tensor) -> Tensor:
+        real = caption_ids >= 0
+        captions = caption_ids + torch.arange(len(real), device=real.device)[:, None] * (caption_ids.max() + 1)
         lengths = captions[real].unique_consecutive(return_counts=True)[1].tolist()
         both = torch.cat([words, read_captions(self.gru, self.dropout(words), lengths)], dim=-1)
 
@@ -61,7 +66,7 @@ class PhraseReader(nn.Module):
 
 
 class PhotoReader(nn.Module):
-    """Each phrase attends to the patches. What it sees joins its vector, and where it looks is compared by pair."""
+    """Without `grounding_size`: each phrase attends to the patches once, and gets no box."""
 
     def __init__(self, config: VGPConfig) -> None:
         super().__init__()
@@ -79,80 +84,37 @@ class PhotoReader(nn.Module):
         return self.output(unit_length(seen)), evidence, attention
 
 
-class Triangles(nn.Module):
-    """Each pair hears how the phrases that go with one of its two stand to the other."""
+@dataclass
+class Reading:
+    """What `ContextScorer` found. All but the first are there only if the settings and the inputs allow."""
 
-    def __init__(self, config: VGPConfig) -> None:
-        super().__init__()
-        self.norm = nn.LayerNorm(config.pair_size)
-        self.sides = nn.Linear(config.pair_size, 2 * config.triangle_size)
-        self.output = nn.Linear(2 * config.triangle_size, config.pair_size)
-
-    def forward(self, states: Tensor, logits: Tensor, pairs: PhrasePairs) -> Tensor:
-        near, far = pairs.square(self.sides(self.norm(states))).permute(0, 3, 1, 2).chunk(2, dim=1)
-        links = pairs.square(logits.sigmoid()).permute(0, 3, 1, 2)
-        heard = (near * links) @ far / (links.sum(-1, keepdim=True) + 0.5)
-        either_order = torch.cat([heard + heard.mT, (heard - heard.mT).abs()], dim=1)
-        return self.output(pairs.listed(either_order.permute(0, 2, 3, 1)))
-
-
-class RefinementLayer(nn.Module):
-    """Phrases attend to each other as the pairs' states advise. Then each pair is judged again."""
-
-    def __init__(self, config: VGPConfig, first: bool) -> None:
-        super().__init__()
-        width, pair = config.hidden_size, config.pair_size
-        self.triangles = Triangles(config) if config.triangle_size and not first else None
-        self.heads = config.num_attention_heads
-        self.attention_norm, self.pair_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.query_key_value = nn.Linear(width, 3 * width)
-        self.pair_bias = nn.Linear(pair, self.heads)
-        self.order_bias = nn.Linear(5, self.heads, bias=False)
-        self.attention_output = nn.Linear(width, width)
-        self.feed_forward = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
-        )
-        self.to_pair = nn.Linear(width, 3 * pair)
-        self.pair_hidden = nn.Linear(3 * pair + AGREEMENT_FEATURES, pair)
-        self.pair_output = nn.Linear(pair, pair)
-
-    def forward(
-        self, phrases: Tensor, states: Tensor, logits: Tensor, pairs: PhrasePairs, attentions: list[Tensor] | None
-    ) -> tuple[Tensor, Tensor]:
-        if self.triangles is not None:
-            states = states + self.triangles(states, logits, pairs)
-        itself = torch.eye(pairs.size, device=phrases.device).expand_as(pairs.previous)
-        order = torch.stack([itself, pairs.earlier, pairs.earlier.mT, pairs.previous, pairs.previous.mT], dim=-1)
-        bias = 4 * (
-            pairs.square(self.pair_bias(states)) + self.order_bias(order.to(phrases.dtype))
-        )  # Scaled, to be learnt early.
-        bias = bias.permute(0, 3, 1, 2).masked_fill(~(pairs.real | itself.bool())[:, None], -torch.inf)
-        projected = self.query_key_value(self.attention_norm(phrases)).unflatten(-1, (3, self.heads, -1))
-        query, key, value = projected.permute(2, 0, 3, 1, 4)
-        attended = scaled_dot_product_attention(query, key, value, attn_mask=bias)
-        if attentions is not None:
-            attentions.append((query @ key.mT / key.shape[-1] ** 0.5 + bias).softmax(-1))
-        phrases = phrases + self.attention_output(attended.transpose(1, 2).flatten(2))
-        phrases = phrases + self.feed_forward(phrases)
-
-        projected, agreeing, judged = self.to_pair(self.pair_norm(phrases)), 2 * agreement(pairs, logits), []
-        for part in (slice(at, at + _PAIRS_AT_ONCE) for at in range(0, max(1, len(states)), _PAIRS_AT_ONCE)):
-            # Sums, products and distances are the same in either order.
-            (a1, a2, a3), (b1, b2, b3) = (end.chunk(3, -1) for end in pairs.ends(projected, part))
-            evidence = torch.cat([states[part], a1 * b1, (a2 - b2).abs(), agreeing[part]], dim=-1)
-            judged.append(states[part] + self.pair_output((self.pair_hidden(evidence) + a3 + b3).relu()))
-        return phrases, torch.cat(judged)
+    logits: Tensor = field(init=False)  # (layers + 1, batch, phrases, phrases): before and after each layer
+    attention: Tensor | None = None  # (photos, phrases, patches)
+    places: list[Places] = field(default_factory=list)  # From each search of the photos, the best last
+    overlap: Tensor | None = None  # How the phrases' boxes overlap, as logits
+    alone: Tensor | None = None  # (2, batch, phrases, phrases): with no captions, before and after any photo
+    strangers: Tensor | None = None
 
 
 class ContextScorer(nn.Module):
     def __init__(self, config: VGPConfig) -> None:
         super().__init__()
+        grounds, width, pair = config.use_image and config.grounding_size > 0, config.hidden_size, config.pair_size
+        self.image_width = config.image_feature_size
         self.phrase_reader = PhraseReader(config)
-        self.photo_reader = PhotoReader(config) if config.use_image else None
-        self.first_look = nn.Linear(WORDING_FEATURES + _PHOTO_FEATURES * config.use_image, config.pair_size)
+        self.photo_reader = PhotoReader(config) if config.use_image and not grounds else None
+        evidence = WORDING_FEATURES + _PHOTO_FEATURES * bool(self.photo_reader) + 2 * bool(config.lone_pair_size)
+        self.first_look = nn.Linear(evidence, pair)
         self.layers = nn.ModuleList(RefinementLayer(config, at == 0) for at in range(config.num_hidden_layers))
-        self.verdicts = nn.ModuleList(nn.Linear(config.pair_size, 1) for _ in range(config.num_hidden_layers + 1))
-        self.overlap = nn.Linear(config.pair_size, OVERLAP_MEASURES) if config.overlap_weight else None
+        self.verdicts = nn.ModuleList(nn.Linear(pair, 1) for _ in range(config.num_hidden_layers + 1))
+        self.overlap = nn.Linear(pair, OVERLAP_MEASURES) if config.overlap_weight else None
+        self.alone = LoneScorer(config) if config.lone_pair_size else None
+        self.text_encoder = TextEncoder(config) if config.text_encoder else None
+        self.locator = Locator(config) if grounds else None
+        # The photo is searched before the first layer, and again once the phrases have heard of each other.
+        searches = [str(at) for at in range(len(self.layers)) if grounds and at in (0, (len(self.layers) + 1) // 2)]
+        self.sights = nn.ModuleDict({at: nn.Linear(config.grounding_size, width) for at in searches})
+        self.meetings = nn.ModuleDict({at: nn.Linear(PLACE_FEATURES, pair, bias=False) for at in searches})
 
     def forward(
         self,
@@ -162,32 +124,65 @@ class ContextScorer(nn.Module):
         caption_ids: Tensor,
         phrase_spans: Tensor,
         phrase_mask: Tensor,
+        *,
+        pieces: tuple[Tensor | None, Tensor | None],
         image_features: Tensor | None,
         image_mask: Tensor | None,
+        strangers: Tensor | None,
         with_overlap: bool,
         attentions: list[Tensor] | None,
-    ) -> tuple[Tensor, Tensor | None, Tensor | None]:
-        """The logits before and after each layer, (layers + 1, batch, phrases, phrases), any attention, and, if
-        asked for, any logits of how the phrases' boxes overlap. `attentions` is filled with each layer's."""
+    ) -> Reading:
+        """`attentions` is filled with each layer's."""
+        if image_features is None or image_mask is None:
+            # Run on no photos, so that every process has a gradient for every weight.
+            image_features = word_vectors.new_zeros(0, 1, self.image_width)
+            image_mask = phrase_mask.new_zeros(len(phrase_mask))
+        found, real, starts = Reading(), caption_ids >= 0, phrase_spans[..., 0]
         _, content = phrase_words(phrase_spans, word_keys)
-        starts = phrase_spans[..., 0]
         pairs = PhrasePairs(phrase_mask, caption_ids.gather(1, starts), starts)
-        phrases = self.phrase_reader(input_ids, word_vectors, caption_ids, phrase_spans, content)
-        evidence, attention = wording(pairs, word_vectors, word_keys, content, phrase_spans[..., 1] - 1), None
-        if self.photo_reader is not None:
-            if image_features is None or image_mask is None:
-                # Run on no photos, so that every process has a gradient for every weight.
-                image_features = phrases.new_zeros(0, 1, self.photo_reader.patches.in_features)
-                image_mask = phrase_mask.new_zeros(len(phrases))
-            seen, places, attention = self.photo_reader(phrases[image_mask], image_features)
-            phrases = phrases.index_put((image_mask,), seen.to(phrases.dtype), accumulate=True)
-            places = places.new_zeros(*pairs.real.shape, _PHOTO_FEATURES).index_put((image_mask,), places)
-            evidence = torch.cat([evidence, pairs.listed(places)], dim=-1)
+        patches = self.locator.read(image_features) if self.locator else None
 
-        states = self.first_look(2 * evidence.to(word_vectors.dtype))
+        def by_pair(of_photos: Tensor) -> Tensor:
+            rows = of_photos.new_zeros(*pairs.real.shape, of_photos.shape[-1])
+            return pairs.listed(rows.index_put((image_mask,), of_photos)).to(word_vectors.dtype)
+
+        def search(phrases: Tensor) -> Tensor:
+            assert self.locator is not None
+            found.places.append(self.locator(phrases[image_mask], patches))
+            found.attention = found.places[-1].attention
+            return by_pair(shared_places(found.places[-1]))
+
+        def with_sight(phrases: Tensor, seen: Tensor) -> Tensor:
+            return phrases.index_put((image_mask,), seen.to(phrases.dtype), accumulate=True)
+
+        words = plain = self.phrase_reader.embed(input_ids, word_vectors, real)
+        if self.text_encoder is not None:
+            words = words + self.text_encoder(*pieces, real.shape[1])[real]
+        phrases = self.phrase_reader(words, caption_ids, phrase_spans, content)
+        evidence = [wording(pairs, word_vectors, word_keys, content, phrase_spans[..., 1] - 1)]
+        if self.photo_reader is not None:
+            seen, shared, found.attention = self.photo_reader(phrases[image_mask], image_features)
+            phrases = with_sight(phrases, seen)
+            evidence.append(by_pair(shared))
+        if self.alone is not None:
+            by_row = plain.new_zeros(*real.shape, plain.shape[1]).index_put((real,), plain)
+            lone = self.alone.read(by_row, input_ids, word_vectors, word_keys, phrase_spans)
+            by_text = by_both = self.alone(lone, pairs.first, pairs.second)
+            if self.locator is not None:
+                shared = search(lone.states.view_as(phrases))
+                by_both = by_text.detach() + self.alone.with_photo(by_text.detach(), shared)
+            found.alone = pairs.square(torch.cat([by_text, by_both.to(by_text.dtype)], dim=-1)).permute(3, 0, 1, 2)
+            found.strangers = None if strangers is None else self.alone(lone, *strangers.T)
+            evidence += [by_text.detach().sigmoid(), by_text.detach() / 8]
+
+        states = self.first_look(2 * torch.cat([each.to(word_vectors.dtype) for each in evidence], dim=-1))
         logits = [self.verdicts[0](states)]
-        for layer, verdict in zip(self.layers, self.verdicts[1:], strict=True):
+        for at, (layer, verdict) in enumerate(zip(self.layers, self.verdicts[1:], strict=True)):
+            if str(at) in self.sights:
+                states = states + self.meetings[str(at)](2 * search(phrases))
+                phrases = with_sight(phrases, self.sights[str(at)](unit_length(found.places[-1].seen)))
             phrases, states = layer(phrases, states, logits[-1].detach(), pairs, attentions)
             logits.append(verdict(states))
-        overlap = pairs.square(self.overlap(states)) if with_overlap and self.overlap is not None else None
-        return pairs.square(torch.cat(logits, dim=-1)).permute(3, 0, 1, 2), attention, overlap
+        found.overlap = pairs.square(self.overlap(states)) if with_overlap and self.overlap is not None else None
+        found.logits = pairs.square(torch.cat(logits, dim=-1)).permute(3, 0, 1, 2)
+        return found

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 from processors.phrases.features import box_coverage
 
@@ -46,6 +46,11 @@ def all_pairs_loss(logits: Tensor, labels: Tensor, phrase_mask: Tensor, smoothin
     return (by_layer[-1] + by_layer[:-1].mean()) / 2
 
 
+def stranger_loss(logits: Tensor, phrase_mask: Tensor) -> Tensor:
+    """For pairs of phrases from different images. Each counts about as much as a pair does in `all_pairs_loss`."""
+    return 2 * softplus(logits).sum() / phrase_mask.sum().clamp(min=1)
+
+
 def grounding_loss(attention: Tensor, boxes: Tensor) -> Tensor:
     """How far each phrase's attention is from an even spread over its box, summed over the photos."""
     target = box_coverage(boxes, attention.shape[-1])
@@ -53,24 +58,32 @@ def grounding_loss(attention: Tensor, boxes: Tensor) -> Tensor:
     return (divergence / target.sum((1, 2)).clamp(min=1)).sum()
 
 
-def _area(boxes: Tensor) -> Tensor:
+def box_area(boxes: Tensor) -> Tensor:
     return (boxes[..., 2:] - boxes[..., :2]).clamp(min=0).prod(-1)
+
+
+def _intersection(one: Tensor, other: Tensor) -> Tensor:
+    return box_area(torch.cat([one[..., :2].maximum(other[..., :2]), one[..., 2:].minimum(other[..., 2:])], dim=-1))
+
+
+def intersection_over_union(one: Tensor, other: Tensor) -> Tensor:
+    shared = _intersection(one, other)
+    return shared / (box_area(one) + box_area(other) - shared).clamp(min=1e-9)
 
 
 def box_overlaps(boxes: Tensor) -> Tensor:
     """For each pair: the intersection over the union, and over the smaller box, and whether the two boxes mostly
     overlap, are the same, or lie one inside the other. `boxes` is (batch, phrases, 4)."""
     one, other = boxes[:, :, None], boxes[:, None]
-    shared = _area(torch.cat([one[..., :2].maximum(other[..., :2]), one[..., 2:].minimum(other[..., 2:])], dim=-1))
-    of_union = shared / (_area(one) + _area(other) - shared).clamp(min=1e-9)
-    of_smaller = shared / _area(one).minimum(_area(other)).clamp(min=1e-9)
+    of_union = intersection_over_union(one, other)
+    of_smaller = _intersection(one, other) / box_area(one).minimum(box_area(other)).clamp(min=1e-9)
     same = of_union > 0.95
     return torch.stack([of_union, of_smaller, of_union > 0.5, same, (of_smaller > 0.98) & ~same], dim=-1)
 
 
 def overlap_loss(logits: Tensor, boxes: Tensor, phrase_mask: Tensor) -> Tensor:
     """Teaches parts from wholes, and members from groups, with no photo. Weighted as `all_pairs_loss` is."""
-    boxed = phrase_mask & (_area(boxes) > 0)
+    boxed = phrase_mask & (box_area(boxes) > 0)
     counted = (boxed[:, :, None] & boxed[:, None]).triu(1)
     losses = binary_cross_entropy_with_logits(logits, box_overlaps(boxes).to(logits.dtype), reduction="none").mean(-1)
     return (2 * (losses * counted).sum((1, 2)) / phrase_mask.sum(1).clamp(min=1)).mean()

@@ -50,7 +50,7 @@ def cosines(vectors: Tensor) -> Tensor:
     return directions @ directions.mT
 
 
-def _either_order(directed: Tensor) -> list[Tensor]:
+def either_order(directed: Tensor) -> list[Tensor]:
     return [torch.minimum(directed, directed.mT), torch.maximum(directed, directed.mT)]
 
 
@@ -68,8 +68,8 @@ def wording(pairs: PhrasePairs, word_vectors: Tensor, word_keys: Tensor, content
         pairs.previous + pairs.previous.mT,
         pairs.opens[:, :, None] * pairs.opens[:, None],
         ((head[:, :, None] == head[:, None]) & (head > 0)[:, None]).float(),
-        *_either_order(has_head),
-        *_either_order(shared / bags.sum(-1, keepdim=True).clamp(min=1)),
+        *either_order(has_head),
+        *either_order(shared / bags.sum(-1, keepdim=True).clamp(min=1)),
         cosines(head_vectors),
         cosines(members @ word_vectors),
         cosines(members @ word_vectors - head_vectors * members.gather(2, last[..., None])),
@@ -87,16 +87,16 @@ def agreement(pairs: PhrasePairs, logits: Tensor) -> Tensor:
     features = [
         links,
         # Do the same third phrases go with both?
-        *_either_order(through_others / (support - links + 0.5)),
+        *either_order(through_others / (support - links + 0.5)),
         # Has one of them a rival in the other's caption?
-        *_either_order((links @ same_caption - links).clamp(max=2)),
+        *either_order((links @ same_caption - links).clamp(max=2)),
         # Do the phrases before them, or after them, go together? Does one go with the other's neighbour?
         previous @ links @ previous.mT,
         previous.mT @ links @ previous,
-        *_either_order(previous @ links @ previous),
-        *_either_order(previous @ links),
+        *either_order(previous @ links @ previous),
+        *either_order(previous @ links),
         # How widely is each mentioned, and how well do their captions' other phrases match?
-        *_either_order((support / other_captions[..., None].clamp(min=1)).clamp(max=2).expand_as(links)),
+        *either_order((support / other_captions[..., None].clamp(min=1)).clamp(max=2).expand_as(links)),
         normalize(same_caption, p=1, dim=-1) @ links @ normalize(same_caption, p=1, dim=1),
     ]
     return pairs.listed(torch.stack(features, dim=-1)).to(logits.dtype)

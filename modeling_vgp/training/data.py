@@ -1,7 +1,7 @@
 """Annotated tables to the rows that the trainer batches: one for each image, never one for each pair."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -14,6 +14,7 @@ from modeling_vgp.evaluation.protocol import GoldImage
 from modeling_vgp.processing_vgp import VGPProcessor, padded
 from modeling_vgp.scorers.limits import MAX_PHRASES, MAX_TRAINING_PHRASES, check_characters, check_phrases
 from modeling_vgp.scorers.loss import IGNORED_LABEL
+from modeling_vgp.training.strangers import Strangers
 from processors.corpora.grounded_data import (
     NO_BOX,
     NO_CLUSTER,
@@ -54,11 +55,13 @@ def rows_for(config: VGPConfig, table: Dataset, processor: VGPProcessor, state: 
     return table.select(kept, keep_in_memory=True)
 
 
-def _rows(table: Dataset, scored_only: bool, most_phrases: int) -> Iterator[tuple[dict[str, Any], AnnotatedPhrases]]:
+def _rows(
+    table: Dataset, scored_only: bool, most_phrases: int, protocol: str
+) -> Iterator[tuple[dict[str, Any], AnnotatedPhrases]]:
     check_table(table)
     for number, row in enumerate(table.with_format(None), 1):
         try:
-            marked = annotated_phrases(row, scored_only)
+            marked = annotated_phrases(row, scored_only, by_type=protocol == "paper")
             check_characters(row["captions"])
             check_phrases([span for spans in marked.spans for span in spans], most_phrases)
         except ValueError as error:
@@ -67,24 +70,31 @@ def _rows(table: Dataset, scored_only: bool, most_phrases: int) -> Iterator[tupl
         yield row, marked
 
 
-def gold_images(table: Dataset) -> list[GoldImage]:
-    return [GoldImage.from_row(row, row.get("feature_file")) for row, _ in _rows(table, True, MAX_PHRASES)]
+def gold_images(table: Dataset, protocol: str = "paper") -> list[GoldImage]:
+    rows = _rows(table, True, MAX_PHRASES, protocol)
+    return [GoldImage.from_row(row, row.get("feature_file"), protocol) for row, _ in rows]
 
 
-def encode_table(table: Dataset, processor: VGPProcessor) -> Dataset:
+def encode_table(table: Dataset, processor: VGPProcessor, config: VGPConfig) -> Dataset:
     """The context scorer learns from every marked phrase, and the paper's scorers from the scored ones."""
-    rows = []
-    for row, marked in _rows(table, processor.phrase_features != "words", MAX_TRAINING_PHRASES):
+    marked = list(_rows(table, processor.phrase_features != "words", MAX_TRAINING_PHRASES, config.protocol))
+    if not (rows := list(_encoded(marked, processor))):
+        raise ValueError("There is no image with two marked phrases to learn from.")
+    if count := round(config.short_row_share * len(rows)):
+        short = Strangers(rows, processor.vectors).short_rows([row for row, _ in marked], count)
+        rows += _encoded(((row, annotated_phrases(row)) for row in short), processor)
+    return Dataset.from_list(rows)
+
+
+def _encoded(rows: Iterable[tuple[dict[str, Any], AnnotatedPhrases]], processor: VGPProcessor) -> Iterator[Any]:
+    for row, marked in rows:
         if len(marked.clusters) > 1:
             phrases = phrases_at(row["captions"], marked.spans)
             keys = [phrase_key(phrase["text"]) for phrase in phrases]
             gold = {"clusters": marked.clusters, "scored": marked.scored, "boxes": marked.boxes}
             places = {"keys": list(map(keys.index, keys)), "phrase_captions": [each["caption"] for each in phrases]}
             encoded = processor.encode(row["captions"], marked.spans)
-            rows.append(encoded | gold | places | {"feature_file": row.get("feature_file")})
-    if not rows:
-        raise ValueError("There is no image with two marked phrases to learn from.")
-    return Dataset.from_list(rows)
+            yield encoded | gold | places | {"feature_file": row.get("feature_file")}
 
 
 def _equal(values: Tensor) -> Tensor:

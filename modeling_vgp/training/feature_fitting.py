@@ -42,7 +42,7 @@ def fit_features(
     if processor.phrase_features == "fv":
         return mixture
 
-    fisher = VGPProcessor(processor.finder, "fv", mixture, processor.image_backbone)
+    fisher = VGPProcessor(processor.finder, "fv", mixture, processor.image_backbone, image_size=processor.image_size)
     photographed = [index for index, file in enumerate(rows["feature_file"]) if file]
     if not photographed:
         raise ValueError("CCA learns from photos, and there is none. Give their folder with --images.")

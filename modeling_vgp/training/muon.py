@@ -29,21 +29,30 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class MuonWithAdamW(torch.optim.AdamW):
-    """Only matrices and embeddings decay."""
+    """Only matrices and embeddings decay. A `pretrained` part of the model gets AdamW, at a rate of its own."""
 
-    def __init__(self, model: nn.Module, args: TrainingArguments) -> None:
+    def __init__(
+        self,
+        model: nn.Module,
+        args: TrainingArguments,
+        use_muon: bool = True,
+        pretrained: nn.Module | None = None,
+        pretrained_rate: float = 0.0,
+    ) -> None:
+        slow = dict.fromkeys(each for each in (pretrained.parameters() if pretrained else ()) if each.requires_grad)
         tables = {module.weight for module in model.modules() if isinstance(module, nn.Embedding)}
         hidden: list[Tensor] = []
         other: list[Tensor] = []
         vectors: list[Tensor] = []
-        for weights in filter(lambda each: each.requires_grad, model.parameters()):
+        for weights in filter(lambda each: each.requires_grad and each not in slow, model.parameters()):
             if weights.ndim != 2:
                 vectors.append(weights)
-            elif weights in tables or min(weights.shape) < _NARROWEST:
+            elif not use_muon or weights in tables or min(weights.shape) < _NARROWEST:
                 other.append(weights)
             else:
                 hidden.append(weights)
         groups: list[dict[str, Any]] = [{"params": hidden}, {"params": other}, {"params": vectors, "weight_decay": 0}]
+        groups += [{"params": list(slow), "lr": pretrained_rate}] if slow else []
         betas = (args.adam_beta1, args.adam_beta2)
         super().__init__(groups, args.learning_rate, betas, args.adam_epsilon, args.weight_decay)
 

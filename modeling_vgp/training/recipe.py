@@ -11,9 +11,15 @@ from processors.training.runs import TRAINING_SETTINGS
 RECIPES = Path(__file__).parents[1] / "recipes"
 VECTOR_DEFAULTS = {"words": 22_000, "finder_steps": 3000}
 _SETTINGS: Recipe = {
-    "start": {"model": ""},
+    "start": {"model": "", "text_encoder": "", "encoder_layers": 0},
     "model": VGPConfig().to_dict(),
-    "processor": {"phrase_features": "", "image_backbone": "", "image_grid": 0, "feature_cache_dir": ""},
+    "processor": {
+        "phrase_features": "",
+        "image_backbone": "",
+        "image_grid": 0,
+        "image_size": 0,
+        "feature_cache_dir": "",
+    },
     "vectors": VECTOR_DEFAULTS,
     "features": FITTING_DEFAULTS,
     "training": TRAINING_SETTINGS,

@@ -24,6 +24,7 @@ from modeling_vgp.training.data import encode_table, gold_images, rows_for, with
 from modeling_vgp.training.feature_fitting import fit_features
 from modeling_vgp.training.model_card import model_card
 from modeling_vgp.training.recipe import VECTOR_DEFAULTS
+from modeling_vgp.training.text_encoder import add_text_encoder, with_text_encoder
 from processors.checkpoints import save_as_float16
 from processors.corpora.caption_data import HELD_OUT_SHARE
 from processors.images.features import fit_image_size, load_features
@@ -35,7 +36,16 @@ from processors.training.recipes import Recipe
 from processors.training.runs import training_run
 
 # How the settings end that fine-tuning may change.
-_FREE_SETTINGS = ("dropout", "grounding_weight", "clustering", "use_muon", "positive_share")
+_FREE_SETTINGS = (
+    "dropout",
+    "grounding_weight",
+    "clustering",
+    "use_muon",
+    "positive_share",
+    "protocol",
+    "short_row_share",
+    "learning_rate",
+)
 
 
 def run_recipe(
@@ -49,7 +59,8 @@ def run_recipe(
     """The best checkpoint ends up in `output`.
 
     With `vectors`, a spaCy pipeline, a new phrase finder is trained too. Otherwise the vectors and the finder are
-    those of `start`, or of the shipped checkpoint. What `start` has fitted for the same features is kept.
+    those of `start`, or of the shipped checkpoint, unless the recipe gives `finder_steps`, which asks for a new finder
+    over those vectors. What `start` has fitted for the same features is kept.
     """
     base = _base_model(recipe, vectors)
     config = base.config if base else VGPConfig(**recipe["model"])
@@ -60,8 +71,9 @@ def run_recipe(
             processor = VGPProcessor.from_pretrained(base.name_or_path, **recipe["processor"])
         else:
             processor = _new_processor(recipe, vectors, start, train, args.seed)
+        encoder = add_text_encoder(recipe["start"], config, processor)
         rows, validation = _fitted_rows(config, processor, train, validation, recipe["features"], args, strict)
-        gold = gold_images(validation)
+        gold = gold_images(validation, config.protocol)
         config.feature_size = processor.feature_size
         files = list(filter(None, rows["feature_file"])) if config.takes_image else []
         if files:
@@ -70,11 +82,12 @@ def run_recipe(
             config.use_image = False  # Weights that never saw a photo would only add noise when given one.
 
         set_seed(args.seed)
-        model = base or VGPSimilarityModel(config)
+        model = with_text_encoder(config, base, encoder) if encoder else base or VGPSimilarityModel(config)
         trainer = VGPTrainer(model, args, processing_class=processor, train_dataset=rows, eval_dataset=validation)
 
         def export(folder: Path) -> None:
-            learnt = f"{len(rows):,} annotated images, {len(files):,} of them read with their photos"
+            images = len(rows) if config.needs_image else len(train)
+            learnt = f"{images:,} annotated images, {len(files):,} of them read with their photos"
             steps = f"{trainer.state.global_step:,} steps of {trainer.get_total_train_batch_size(args)} images"
             _export(model, processor, recipe, f"{learnt}, in {steps}.", gold, folder)
 
@@ -97,10 +110,10 @@ def _base_model(recipe: Recipe, vectors: str | None) -> VGPSimilarityModel | Non
 def _new_processor(
     recipe: Recipe, vectors: str | None, start: VGPProcessor | None, train: Dataset, seed: int
 ) -> VGPProcessor:
-    if vectors:
-        finder = on_first_process(lambda: _new_finder(vectors, train, VECTOR_DEFAULTS | recipe["vectors"], seed))
-    else:
-        finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
+    finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
+    if vectors or recipe["vectors"].get("finder_steps"):
+        source, settings = vectors or finder.vectors, VECTOR_DEFAULTS | recipe["vectors"]
+        finder = on_first_process(lambda: _new_finder(source, train, settings, seed))
     processor = VGPProcessor(finder, **recipe["processor"])
     if start and not vectors and start.phrase_features == processor.phrase_features:
         processor.fitted = start.fitted
@@ -123,10 +136,10 @@ def _fitted_rows(
     else:
         train = rows_for(config, train, processor, state, strict)
     validation = rows_for(config, validation, processor, state, strict)
-    rows = train if "input_ids" in train.column_names else encode_table(train, processor)
+    rows = train if "input_ids" in train.column_names else encode_table(train, processor, config)
     if processor.fitted:
         return rows, validation
-    gold = gold_images(validation)
+    gold = gold_images(validation, config.protocol)
     processor.fitted = on_first_process(lambda: fit_features(processor, rows, gold, settings, args.seed))
     return rows_for(config, rows, processor, state, strict), validation
 
@@ -144,7 +157,7 @@ def join_ensemble(snn: str | Path, snn_image: str | Path, validation: Dataset, o
     config.scorer = "ensemble"
     model = VGPSimilarityModel(config)
     model.load_state_dict(text.state_dict() | visual.state_dict())
-    gold = gold_images(rows_for(config, validation, processor, PartialState(cpu=True), strict=False))
+    gold = gold_images(rows_for(config, validation, processor, PartialState(cpu=True), strict=False), config.protocol)
     tune(config, gold, score_images(model.eval(), processor, [each.image for each in gold]))
     recipe = {"processor": {"phrase_features": processor.phrase_features}}
     members = f"That of its members, {Path(snn).name} and {Path(snn_image).name}."
@@ -162,9 +175,11 @@ def _train_and_validation(data: Mapping[str, Dataset], seed: int) -> tuple[Datas
     return table.select(order[held:], keep_in_memory=True), table.select(order[:held], keep_in_memory=True)
 
 
-def _new_finder(vectors: str, train: Dataset, settings: Mapping[str, int], seed: int) -> PhraseFinder:
+def _new_finder(vectors: str | WordVectors, train: Dataset, settings: Mapping[str, int], seed: int) -> PhraseFinder:
     captions, phrases = ([each for row in train[column] for each in row] for column in ("captions", "phrases"))
-    table = WordVectors.from_spacy(vectors, captions, settings["words"])
+    table = (
+        vectors if isinstance(vectors, WordVectors) else WordVectors.from_spacy(vectors, captions, settings["words"])
+    )
     set_seed(seed)
     finder = PhraseFinder(table)
     finder.learn(captions, phrases, settings["finder_steps"], seed)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from accelerate import PartialState
 from datasets import Dataset, concatenate_datasets
@@ -29,13 +30,15 @@ def encode_captions(captions: Sequence[str], processor: ViPGProcessor) -> Datase
     )
 
 
-def encode_rewrites(pairs: Sequence[Pair], processor: ViPGProcessor) -> Dataset:
-    """As `encode_captions`, with the rewrite as the labels."""
+def encode_rewrites(pairs: Sequence[Pair], processor: ViPGProcessor, level: int | None = None) -> Dataset:
+    """As `encode_captions`, with the rewrite as the labels. Each asks for its own level of change, or for `level`."""
     for pair in pairs:
         for text in (pair.source, pair.rewrite):
             check_length(text, "A pair")
     blocks = (pairs[start : start + _TEXTS_PER_CALL] for start in range(0, len(pairs), _TEXTS_PER_CALL))
-    encoded = (processor([p.source for p in b], text_target=[p.rewrite for p in b], padding=False) for b in blocks)
+    splits = (processor.split_pairs([p.source for p in block], [p.rewrite for p in block]) for block in blocks)
+    asked = (block if level is None else [replace(each, level=level) for each in block] for block in splits)
+    encoded = (processor.encode(block, labels=True, pad=False) for block in asked)
     return concatenate_datasets([Dataset.from_dict(dict(rows)) for rows in encoded])
 
 

@@ -13,8 +13,8 @@ _DATA_DEFAULTS = {"captions": "all", "validation_captions": 300}
 _SETTINGS: Recipe = {
     "model": ViPGConfig().to_dict(),
     "start": {"model": "", "vocab_size": 0, "decoder_layers": [], "frozen_encoder_layers": 0, "save_as_int8": False},
-    "processor": {"image_backbone": "", "image_grid": 0, "feature_cache_dir": "", "lexicon": ""},
-    "data": _DATA_DEFAULTS | {"most_captions": 0},
+    "processor": {"image_backbone": "", "image_grid": 0, "image_size": 0, "feature_cache_dir": "", "lexicon": ""},
+    "data": _DATA_DEFAULTS | {"most_captions": 0, "blank_photos": False},
     "trainer": {"bertscore_model": "", "bertscore_layer": 0},
     "training": TRAINING_SETTINGS,
 }

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from datasets import Dataset, DatasetDict
+from PIL import Image
 from transformers import AutoConfig, TrainingArguments, set_seed
 
 from modeling_vipg.configuration_vipg import ViPGConfig
@@ -18,7 +19,7 @@ from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.trainer_vipg import ViPGTrainer
 from modeling_vipg.training.data import encode_pairs
 from modeling_vipg.training.model_card import model_card
-from modeling_vipg.training.starting import from_checkpoint
+from modeling_vipg.training.starting import from_bart, from_checkpoint, starts_from_bart
 from processors.checkpoints import save_as_float16, save_as_int8
 from processors.corpora.caption_data import train_and_validation
 from processors.corpora.caption_tables import all_captions, sample_captions, select_captions, with_photos
@@ -40,18 +41,25 @@ def run_recipe(
     strict: bool = False,
 ) -> ViPGTrainer:
     """The best checkpoint ends up in `output`, and all that resuming needs in `output/checkpoints`."""
-    model, processor = from_checkpoint(recipe) if recipe["start"].get("model") else (None, None)
+    is_ours = recipe["start"].get("model") and not starts_from_bart(recipe)
+    model, processor = from_checkpoint(recipe) if is_ours else (None, None)
     config = model.config if model else ViPGConfig(**recipe["model"])
     with training_run(recipe, output) as run:
         args = run.args
         train, validation = _choose_captions(recipe["data"], data, leave_out, args, config.needs_photos)
         if config.needs_photos:  # Looked up now, so that a scorer that can't be had doesn't end the run at validation.
             AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
+        if starts_from_bart(recipe):
+            model, processor = from_bart(recipe, all_captions(train), tagger)
+            config = model.config
         if processor is None:
             processor = _make_processor(recipe["processor"], config, train, tagger)
             config.vocab_size = len(processor.tokenizer)
             config.first_word_id = len(processor.tokenizer.get_added_vocab())
         rows = encode_pairs(train, processor, args.distributed_state, strict, bare_too=not config.needs_photos)
+        if recipe["data"].get("blank_photos"):
+            [blank] = processor.cache_images([Image.new("RGB", (224, 224), "white")])
+            rows = rows.remove_columns("feature_file").add_column("feature_file", [str(blank)] * len(rows))
         if photo := next(filter(None, rows["feature_file"]), None):
             fit_image_size(config, load_features(photo).shape[1], is_new=model is None)
 

@@ -36,12 +36,12 @@ def read_entities(folder: Path, split: str) -> dict[str, list[str]]:
 
 
 def read_annotations(folder: Path, image_id: str) -> dict[str, list[Any]]:
-    """An image's `captions` as typed text, and for each one its `phrases`, their `chains` and their `boxes`.
+    """An image's `captions` as typed text, and for each one its `phrases`, and their `chains`, `types` and `boxes`.
 
-    A chain is an id with its types, such as `7/people`, or `None`. A box is in fractions of the photo's sides.
+    A chain is an id or `None`, and a type reads `people` or `people/other`. A box is in fractions of the photo's sides.
     """
     boxes = _read_boxes(folder / "Annotations" / f"{image_id}.xml")
-    row: dict[str, list[Any]] = {"captions": [], "phrases": [], "chains": [], "boxes": []}
+    row: dict[str, list[Any]] = {"captions": [], "phrases": [], "chains": [], "types": [], "boxes": []}
     for text, spans in _sentences(folder, image_id):
         caption, marked = as_typed(text), spans or []
         # Typing changes only the spaces, so a phrase is found again by counting the other characters.
@@ -51,7 +51,8 @@ def read_annotations(folder: Path, image_id: str) -> dict[str, list[Any]]:
         ids = [label.partition("/")[0] for label in labels]
         row["captions"].append(caption)
         row["phrases"].append([[places[before], places[through - 1] + 1] for before, through in counts])
-        row["chains"].append([None if i == NO_CHAIN else label for i, label in zip(ids, labels, strict=True)])
+        row["chains"].append([None if i == NO_CHAIN else i for i in ids])
+        row["types"].append([label.partition("/")[2] for label in labels])
         row["boxes"].append([[] if i == NO_CHAIN else boxes[i] for i in ids])
     return row
 

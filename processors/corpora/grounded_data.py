@@ -1,11 +1,12 @@
 """Data sets whose phrases are marked, with the chains that say which of them name the same thing.
 
 A row is an image: `captions`, and for each caption its `phrases` (offsets), their `chains` (a label, or `None`),
-and optionally their `boxes` (a list of boxes, in fractions of the photo's sides). `image` is optional too.
+and optionally their `types` and their `boxes` (a list of boxes, in fractions of the photo's sides). `image` is
+optional too.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,11 +23,13 @@ from processors.datafiles.fields.exact_json import plain
 from processors.phrases.places import Span, check_captions, check_spans
 
 NO_CLUSTER, NO_BOX = -1, (0.0, 0.0, 0.0, 0.0)
+_OPTIONAL = ("types", "boxes")
 _ENTITIES = Features(
     image=Value("string"),
     captions=List(Value("string")),
     phrases=List(List(List(Value("int32")))),
     chains=List(List(Value("string"))),
+    types=List(List(Value("string"))),
     boxes=List(List(List(List(Value("float32"))))),
 )
 
@@ -41,12 +44,15 @@ class AnnotatedPhrases:
     boxes: list[tuple[float, ...]]
 
 
-def annotated_phrases(row: Mapping[str, Any], scored_only: bool = False) -> AnnotatedPhrases:
-    """A phrase is scored if it has a chain and, where the data has boxes, a box."""
+def annotated_phrases(row: Mapping[str, Any], scored_only: bool = False, by_type: bool = False) -> AnnotatedPhrases:
+    """A phrase is scored if it has a chain and, where the data has boxes, a box.
+
+    A cluster is a chain, or with `by_type`, as in the paper, those of a chain's phrases that share a type.
+    """
     spans = check_spans(check_captions(row["captions"]), row["phrases"])
     for index, caption in enumerate(row["captions"]):
         check_length(caption, f"caption {index}")
-    for column in ("chains", "boxes") if row.get("boxes") is not None else ("chains",):
+    for column in ("chains", *(name for name in _OPTIONAL if row.get(name) is not None)):
         cells = row[column] if isinstance(row[column], list) else []
         if [len(cell) if isinstance(cell, list) else None for cell in cells] != list(map(len, spans)):
             raise ValueError(f"{column} must hold, for each caption, one entry for each of its phrases.")
@@ -56,10 +62,11 @@ def annotated_phrases(row: Mapping[str, Any], scored_only: bool = False) -> Anno
         for index, span in enumerate(of_caption):
             chain = row["chains"][caption][index]
             boxes = None if row.get("boxes") is None else row["boxes"][caption][index] or []
+            label = (str(chain), row["types"][caption][index] if by_type and row.get("types") else None)
             scored = chain is not None and boxes != []
             if scored or not scored_only:
                 result.spans[caption].append(span)
-                result.clusters.append(NO_CLUSTER if chain is None else numbers.setdefault(str(chain), len(numbers)))
+                result.clusters.append(NO_CLUSTER if chain is None else numbers.setdefault(label, len(numbers)))
                 result.scored.append(scored)
                 result.boxes.append(_enclosing(boxes) if boxes else NO_BOX)
     return result
@@ -70,6 +77,29 @@ def _enclosing(boxes: list[Any]) -> tuple[float, ...]:
         raise ValueError(f"a phrase's boxes are a list of [x0, y0, x1, y1], as fractions of the sides, not {boxes}.")
     left, top, right, bottom = zip(*boxes, strict=True)
     return float(min(left)), float(min(top)), float(max(right)), float(max(bottom))
+
+
+def people_in(row: Mapping[str, Any]) -> int:
+    """How many distinct boxes the phrases of the type `people` have."""
+    cells = (
+        cell
+        for of_caption in zip(row["types"] or (), row["boxes"] or (), strict=False)
+        for cell in zip(*of_caption, strict=True)
+    )
+    return len({tuple(box) for kind, boxes in cells if "people" in str(kind).split("/") for box in boxes or ()})
+
+
+def joined_tables(tables: Sequence[Dataset]) -> Dataset:
+    """One after another. A column that some of them lack is empty there."""
+    if len(tables) == 1:
+        return tables[0]
+    kinds = {name: kind for name, kind in _ENTITIES.items() if name != "image"}
+    return concatenate_datasets(
+        [
+            table.cast(Features({name: kinds.get(name, kind) for name, kind in table.features.items()}))
+            for table in tables
+        ]
+    )
 
 
 def check_table(table: Dataset) -> None:
@@ -118,7 +148,7 @@ def read_grounded_data(data: str | Path, images: Path | None, splits: Iterable[s
     for split in filter(groups.get, wanted):
         indices, rows, keys = zip(*groups[split], strict=True)
         table = Dataset.from_list(list(rows))
-        table = table if any(row["boxes"] is not None for row in rows) else table.remove_columns("boxes")
+        table = table.remove_columns([name for name in _OPTIONAL if all(row[name] is None for row in rows)])
         tables[split] = (
             concatenate_datasets([table, photo_table(source, keys, indices)], axis=1) if any(keys) else table
         )

@@ -135,11 +135,12 @@ def _is_whole(path: Path) -> bool:
 class ImageFeatureCache:
     """Runs a vision backbone once for each picture. The backbone loads only if a picture is new.
 
-    A picture is known by its pixels, so a renamed file is found again and an edited one is not.
+    A picture is known by its pixels, so a renamed file is found again and an edited one is not. With a `size`, it is
+    stretched to that many pixels a side. Many backbones would otherwise crop it, and boxes would miss their patches.
     """
 
-    def __init__(self, backbone: str, cache_dir: str | Path | None = None) -> None:
-        self.backbone = backbone
+    def __init__(self, backbone: str, cache_dir: str | Path | None = None, size: int | None = None) -> None:
+        self.backbone, self.size = backbone, size
         self.hub: HubOptions = {}
         # A local folder can be overwritten with other weights under the same name.
         self._files = sorted((f.name, f.stat().st_mtime_ns) for f in Path(backbone).glob("*"))
@@ -151,9 +152,8 @@ class ImageFeatureCache:
     @property
     def folder(self) -> Path:
         revision = "" if self._files else self.hub.get("revision", "")
-        return (
-            self._root / f"{Path(self.backbone).name}-{_digest(f'{self.backbone}{self._files}{revision}'.encode())[:8]}"
-        )
+        source = f"{self.backbone}{self._files}{revision}{self.size or ''}"
+        return self._root / f"{Path(self.backbone).name}-{_digest(source.encode())[:8]}"
 
     @cached_property
     def _encoder(self) -> tuple[Any, Any]:
@@ -176,7 +176,11 @@ class ImageFeatureCache:
     @torch.no_grad()
     def _encode(self, pictures: dict[Path, Image.Image], device: str | torch.device) -> None:
         image_processor, model = self._encoder
-        inputs = image_processor(list(pictures.values()), return_tensors="pt").to(device)
+        photos, whole = list(pictures.values()), {}
+        if self.size:
+            photos = [photo.resize((self.size, self.size), Image.Resampling.BICUBIC) for photo in photos]
+            whole = {step: False for step in ("do_resize", "do_center_crop") if getattr(image_processor, step, None)}
+        inputs = image_processor(photos, return_tensors="pt", **whole).to(device)
         features = _as_patch_rows(model.to(device)(**inputs).last_hidden_state).half().cpu()
         self.folder.mkdir(parents=True, exist_ok=True)
         # Written aside and renamed, so that a kill or a second process never leaves half a file.

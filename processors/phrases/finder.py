@@ -98,7 +98,7 @@ class PhraseFinder(nn.Module):
     def _example(self, caption: str, phrases: Sequence[Span], rng: random.Random) -> tuple[Tensor, Tensor]:
         words = _word_spans(caption)
         tags = [OUTSIDE] * len(words)
-        for start, end in (covered_words(words, span) for span in phrases):
+        for start, end in (covered_words(words, span) for span in phrases if _has_noun(caption[slice(*span)])):
             tags[start:end] = [BEGIN] + [INSIDE] * (end - start - 1)
         if len(words) > 1 and caption.endswith(".") and rng.random() < 0.5:  # Users often leave the stop off.
             words, tags = words[:-1], tags[:-1]
@@ -113,7 +113,9 @@ def _owns(caption: str, owner: Span, word: Span) -> bool:
 
 def _has_noun(phrase: str) -> bool:
     """Flickr30k Entities also marks pronouns, and the "there" of "there is"."""
-    return any(is_content_word(word) and word not in ("there", "here") for word in split_words(phrase.lower()))
+    words = split_words(phrase.lower())
+    is_named = any(is_content_word(word) and word not in ("there", "here", "where") for word in words)
+    return is_named and words not in (["each", "other"], ["one", "another"], ["eachother"])
 
 
 def _word_spans(caption: str) -> list[Span]:

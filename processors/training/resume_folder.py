@@ -31,6 +31,20 @@ def _is_readable(file: Path) -> bool:
     return file.suffix not in (".pt", ".pth") or zipfile.is_zipfile(file)
 
 
+def read_record(folder: Path) -> dict[str, Any]:
+    """Empty if there is none."""
+    file = folder / RUN_FILE
+    if not file.exists():
+        return {}
+    try:
+        record = json.loads(file.read_bytes())
+    except ValueError:
+        record = None
+    if not isinstance(record, dict) or DATA not in record:
+        raise FileExistsError(f"{file} is not the record of a training run. Choose another output folder.")
+    return record
+
+
 class ResumeFolder:
     def __init__(self, args: TrainingArguments) -> None:
         self.path = Path(args.output_dir)
@@ -60,17 +74,7 @@ class ResumeFolder:
         return whole[-1] if whole else None
 
     def record(self) -> dict[str, Any]:
-        """Empty if there is none."""
-        file = self.path / RUN_FILE
-        if not file.exists():
-            return {}
-        try:
-            record = json.loads(file.read_bytes())
-        except ValueError:
-            record = None
-        if not isinstance(record, dict) or DATA not in record:
-            raise FileExistsError(f"{file} is not the record of a training run. Choose another output folder.")
-        return record
+        return read_record(self.path)
 
     def write_record(self, record: Mapping[str, Any]) -> None:
         self.path.mkdir(parents=True, exist_ok=True)

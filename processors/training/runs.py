@@ -20,7 +20,7 @@ from processors.images.features import full_size_photos
 from processors.training.model_folder import MODEL_FILES, refuse_taken, save_model
 from processors.training.processes import on_first_process
 from processors.training.recipes import Recipe
-from processors.training.resume_folder import BACKBONE, SAVED, ResumeFolder
+from processors.training.resume_folder import BACKBONE, SAVED, ResumeFolder, read_record
 from processors.training.resuming_trainer import ResumingTrainer, held_by_first_process
 
 RESUME_FOLDER = "checkpoints"
@@ -104,6 +104,11 @@ class TrainingRun:
 
     def _record_saved(self, names: list[str]) -> None:
         self._folder.write_record(self._folder.record() | {SAVED: names})
+
+
+def recorded_settings(output: Path) -> dict[str, Any]:
+    """Those of the run in this folder, by `section.setting`. Empty if there is none."""
+    return read_record(output / RESUME_FOLDER)
 
 
 @contextmanager

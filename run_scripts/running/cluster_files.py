@@ -48,13 +48,14 @@ def _table(delimiter: str, results: Iterable[Result]) -> Iterator[str]:
         return table_line(cells, delimiter)
 
     columns = ("caption", "start", "end", "text")
-    yield line("image", "cluster", "score", *columns, "reason")
+    yield line("image", "cluster", "score", *columns, "reason", "box")
     for image, clusters, reason, *_ in results:
         if not clusters:
-            yield line(image.name, *[""] * (2 + len(columns)), reason)
+            yield line(image.name, *[""] * (2 + len(columns)), reason, "")
         for number, cluster in enumerate(clusters):
+            box = cluster.get("box", "")
             for phrase in cluster["phrases"]:
-                yield line(image.name, number, cluster["score"], *map(phrase.get, columns), reason)
+                yield line(image.name, number, cluster["score"], *map(phrase.get, columns), reason, str(box))
 
 
 _WRITERS: dict[str, Writer] = {

@@ -1,4 +1,4 @@
-"""Draws clusters as one web page, with a colour for each, and where the model looked for each in the photo."""
+"""Draws clusters as one web page, with a colour for each, and its box and where the model looked in the photo."""
 
 import base64
 import io
@@ -46,6 +46,7 @@ def _section(result: Result) -> dict[str, Any]:
             "colour": to_hex(hsv_to_rgb((0.58 + index * _GOLDEN_RATIO) % 1, 0.25 + 0.1 * (index % 3), 1.0)),
             "score": cluster["score"],
             "phrases": cluster["phrases"],
+            "box": _as_style(cluster["box"]) if "box" in cluster else None,
             "wordings": list({p["text"].lower(): p["text"] for p in cluster["phrases"]}.values()),
             "attention": _data_url(_overlay(photo, result.attention[index])) if photo and result.attention else None,
         }
@@ -58,6 +59,11 @@ def _section(result: Result) -> dict[str, Any]:
         "captions": [list(_pieces(text, index, clusters)) for index, text in enumerate(result.image.captions)],
         "clusters": clusters,
     }
+
+
+def _as_style(box: Sequence[float]) -> str:
+    left, top, right, bottom = box
+    return f"left: {left:.1%}; top: {top:.1%}; width: {right - left:.1%}; height: {bottom - top:.1%}"
 
 
 def _pieces(caption: str, index: int, clusters: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:

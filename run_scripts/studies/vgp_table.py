@@ -19,6 +19,13 @@ from run_scripts.running.score_tables import markdown_table, score_cell
 FEATURES = {"wea": "WEA", "fv": "FV", "fv_cca": "FV+CCA"}
 METHODS = {"cosine": "{}", "snn": "SNN ({})", "snn-image": "SNN+image ({})", "ensemble": "Ensemble ({})"}
 IMAGE_SETS = {"all": "All test images", "photographed": "Those with a photo"}
+# Every row gets the same images, steps and features. `--set` changes these too.
+SHARED_SETTINGS = (
+    "training.max_steps=2400",
+    "training.eval_steps=480",
+    "processor.image_backbone=facebook/dinov2-small",
+    "processor.image_size=196",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     train, validation, test = read_splits(options, ["train", "validation", "test"])
-    validation = _photographed(validation)  # So that every row is tuned on the same images.
-    data, test_digest = {"train": train, "validation": validation}, _table_digest(test)
+    data, test_digest = {"train": _photographed(train), "validation": _photographed(validation)}, _table_digest(test)
     options.output.mkdir(parents=True, exist_ok=True)
     # `Trainer` prints its progress.
     with redirect_stdout(sys.stderr), ResultStore(options.output / "results.db") as store:
@@ -61,10 +67,10 @@ def _table_digest(table: Any) -> str:
     return digest([photos, *map(digest, without_photos(table).iter(1000))])
 
 
-def _backbone_digest(recipe: Any, usual: str) -> str:
+def _backbone_digest(recipe: Any) -> str:
     from transformers import AutoConfig
 
-    backbone = recipe["processor"].get("image_backbone", usual)
+    backbone = recipe["processor"]["image_backbone"]
     AutoConfig.from_pretrained(backbone)  # A Hub model has a commit only once it is fetched.
     return model_digest(backbone)
 
@@ -77,16 +83,15 @@ def train_rows(
     from modeling_vgp.training.recipe import load_recipe
     from modeling_vgp.training.run import join_ensemble, run_recipe
 
-    usual_backbone = VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT).image_backbone
     common = [*map(_table_digest, data.values()), model_digest(DEFAULT_CHECKPOINT)]
     for features, label in FEATURES.items():
         key, folders = digest(common), {}
         for method, title in METHODS.items():
             # A row builds on those above it, so its key takes in theirs.
             if method != "ensemble":
-                recipe = load_recipe(method, [*changes, f"processor.phrase_features={features}"])
+                recipe = load_recipe(method, [*SHARED_SETTINGS, *changes, f"processor.phrase_features={features}"])
                 settings = {**recipe, "training": {**recipe["training"], "use_cpu": None}}
-                key = digest([key, settings, _backbone_digest(recipe, usual_backbone)])
+                key = digest([key, settings, _backbone_digest(recipe)])
             folder = folders[method] = _own_folder(output / f"{method}-{features}", key, store)
             if _is_finished(folder):
                 pass

@@ -4,11 +4,20 @@ import json
 import sys
 from pathlib import Path
 
+import transformers
 from huggingface_hub import upload_folder
+from packaging.version import Version
 from transformers import pipeline
 
 import modeling_vgp
 from modeling_vipg import FAITHFUL_CHECKPOINT, ViPGProcessor
+
+
+def private(task, model, processor_class, **hub):
+    """Before 5.4, the library's `AutoProcessor` drops the token for every model, so the manual has this other way."""
+    if Version(transformers.__version__) < Version("5.4"):
+        hub["processor"] = processor_class.from_pretrained(model, cache_dir="cache", **hub)
+    return pipeline(task, model=model, model_kwargs={"cache_dir": "cache"}, **hub)
 
 
 def main(token, backbone, verifier, photo):
@@ -27,7 +36,7 @@ def main(token, backbone, verifier, photo):
 
     for offline in (False, True):
         hub = {"token": token, "local_files_only": offline}
-        again = pipeline("paraphrase", model="me/reword", revision="v1", model_kwargs={"cache_dir": "cache"}, **hub)
+        again = private("paraphrase", "me/reword", ViPGProcessor, revision="v1", **hub)
         found[f"reword {offline}"] = again(text) == reword(text)
         found[f"verifier {offline}"] = bool(again(text, verifier="me/verifier"))
         hub["cache_dir"] = "cache"
@@ -40,7 +49,7 @@ def main(token, backbone, verifier, photo):
             )
             found[f"backbone {name} {offline}"] = processor.cache_images([photo])[0].is_file()
         if not offline:
-            again = pipeline(modeling_vgp.TASK, model="me/extract", token=token, model_kwargs={"cache_dir": "cache"})
+            again = private(modeling_vgp.TASK, "me/extract", modeling_vgp.VGPProcessor, token=token)
             found["extract"] = again(captions) == extract(captions)
             processor.save_pretrained("with-token")
             print("OFFLINE FROM HERE", flush=True)

@@ -20,7 +20,7 @@ from modeling_vipg import FAITHFUL_CHECKPOINT, PAPER_CHECKPOINT, ViPGForParaphra
 from run_scripts import vgp, vipg
 from run_scripts.options.extraction import load_extractor
 from run_scripts.options.loading import load_checker, load_pipeline
-from tests import tiny
+from tests import grounded, tiny
 
 TEXTS = [f"{text[:-1]} near Zorb{letter}." for text, letter in zip(tiny.TEXTS, "abcdefgh", strict=False)]
 INPUTS = {
@@ -136,3 +136,10 @@ def test_a_users_own_processors_file_is_named(module, tmp_path):
     (tmp_path / "processors.py").write_text("raise RuntimeError('It must not be run.')")
     finished = subprocess.run([sys.executable, "-c", f"import {module}"], cwd=tmp_path, capture_output=True, text=True)
     assert finished.returncode and f"{tmp_path / 'processors.py'} hides" in finished.stderr.splitlines()[-1]
+
+
+def test_a_pipeline_passes_the_librarys_saving_options_to_its_model(backbone, tmp_path):
+    model, processor = grounded.extractor("snn", backbone)
+    extract = pipeline("grounded-paraphrase-extraction", model=model, processor=processor, device="cpu")
+    extract.save_pretrained(tmp_path, variant="small", commit_message="unused")
+    assert (tmp_path / "model.small.safetensors").is_file()

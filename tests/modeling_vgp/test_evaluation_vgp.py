@@ -1,14 +1,18 @@
 import evaluate
 import numpy as np
 import pytest
+from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score, f1_score
 
 from modeling_vgp import VGPConfig
+from modeling_vgp.evaluation.calibration import calibrate, calibration_error, calibration_figures
 from modeling_vgp.evaluation.found_phrases import AlignedScores, span_figures
+from modeling_vgp.evaluation.noun_types import NounTypes
 from modeling_vgp.evaluation.protocol import GoldImage, table_figures, tune
 from modeling_vgp.extraction.clustering import affinity_propagation, average_linkage
+from modeling_vgp.extraction.confidence import cluster_score
 from modeling_vgp.extraction.similarities import Scores
 from modeling_vgp.metrics import ari, pairwise
 from tests import grounded
@@ -87,3 +91,41 @@ def test_a_phrase_that_is_found_inexactly_is_a_miss():
     assert span_figures([found], [marked]) == pytest.approx(
         {"span_precision": 200 / 3, "span_recall": 50, "span_f1": 400 / 7}
     )
+
+
+def test_an_image_is_wholly_right_only_if_every_cluster_is():
+    scores = [oracle(gold, high=0.9) for gold in GOLD]
+    scores[0].similarity[:], scores[1].similarity[:] = 0.9, 0.1
+    assert table_figures(VGPConfig(), GOLD, scores)["wholly_right"] == pytest.approx(100 * 4 / 6)
+
+
+def test_calibration_error_is_the_gap_between_scores_and_outcomes():
+    assert calibration_error(np.array([0.75] * 4 + [1.0] * 4), np.array([1, 1, 1, 0, 1, 1, 0, 0])) == 25
+
+
+def test_calibration_mends_scores_that_are_too_sure():
+    rng, gold, scores, config = np.random.default_rng(0), GOLD * 100, [], VGPConfig()
+    for image in gold:
+        noise = np.triu(rng.random((len(image.clusters),) * 2) < 0.1, 1)
+        similarity = np.where(np.equal.outer(image.clusters, image.clusters) ^ noise ^ noise.T, 0.99, 0.01)
+        np.fill_diagonal(similarity, 1)
+        scores.append(Scores(np.arange(len(similarity)), similarity, alone=similarity))
+    before = calibration_figures(config, gold, scores)["cluster_calibration_error"]
+    calibrate(config, gold, scores)
+    assert calibration_figures(config, gold, scores)["cluster_calibration_error"] < min(3, before / 2)
+    slope, shift = config.pair_calibration
+    assert 1 / (1 + np.exp(-slope * np.log(99) - shift)) == pytest.approx(0.87, abs=0.04)
+    assert cluster_score(np.ones((1, 1)), np.array([0]), config.cluster_calibration) < 0.99
+
+
+def test_types_are_guessed_from_the_last_words_and_part_only_known_nouns():
+    train = {"captions": ["A plane, an airplane"], "phrases": [[[0, 7], [9, 20]]], "types": [["other", "vehicles"]]}
+    gold = GoldImage.from_row(
+        {
+            "captions": ["a big plane", "the airplane", "a jet"],
+            "phrases": [[[0, 11]], [[0, 12]], [[0, 5]]],
+            "chains": [[1]] * 3,
+        }
+    )
+    parted = NounTypes(Dataset.from_list([train])).parted(gold.image, oracle(gold, high=1.0))
+    assert parted.similarity.tolist() == [[1, 0, 1], [0, 1, 1], [1, 1, 1]]

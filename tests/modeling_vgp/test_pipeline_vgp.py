@@ -66,7 +66,8 @@ def test_every_phrase_is_in_exactly_one_cluster(extract, captions):
     assert all(captions[p["caption"]][p["start"] : p["end"]] == p["text"] for p in phrases)
 
 
-def test_a_score_is_the_mean_similarity_inside_a_cluster_or_a_lone_phrases_distance_from_the_rest(extract):
+def test_an_uncalibrated_score_is_the_mean_similarity_inside_or_a_lone_phrases_distance(extract, monkeypatch):
+    monkeypatch.setattr(extract.model.config, "cluster_calibration", None)
     spans = extract.processor.find_phrases(CAPTIONS)
     places = [(index, start) for index, found in enumerate(spans) for start, _ in found]
     similarity = extract.model(**extract.processor(CAPTIONS)).similarity[0].tolist()
@@ -196,5 +197,48 @@ def test_long_captions_are_read_a_few_at_a_time(backbone):
 
 def test_scoring_the_pairs_in_parts_changes_nothing(extract, monkeypatch):
     whole = extract.model(**extract.processor(CAPTIONS)).similarity
-    monkeypatch.setattr("modeling_vgp.scorers.context._PAIRS_AT_ONCE", 7)
+    monkeypatch.setattr("modeling_vgp.scorers.refinement._PAIRS_AT_ONCE", 7)
     torch.testing.assert_close(extract.model(**extract.processor(CAPTIONS)).similarity, whole)
+
+
+def test_a_lone_phrase_is_never_certain_and_less_so_beside_a_likely_match(extract):
+    [alone] = extract({"captions": ["A dog runs."]})
+    beside, _ = extract({"captions": ["A dog runs.", "A puppy runs."]}, threshold=1)
+    assert beside["score"] < 0.5 < alone["score"] < 0.995
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "clusters"),
+    [("A plane", "An airplane", 1), ("A motorbike", "A motorcycle", 1), ("A bus", "A train", 2), ("A dog", "A cat", 2)],
+)
+def test_the_default_joins_synonyms_and_parts_look_alikes(extract, first, second, clusters):
+    assert len(extract({"captions": [f"{first} is waiting.", f"{second} waits outside."]})) == clusters
+
+
+@pytest.mark.parametrize(
+    ("caption", "phrases"),
+    [
+        ("There is a dog that sleeps in a fenced area.", ["a dog", "a fenced area"]),
+        ("The girls' coach talks to them as they hug each other.", ["The girls' coach"]),
+        ("A black and white image of a parking lot.", ["a parking lot"]),
+        ("a close up of a cat with a hat on it", ["a cat", "a hat"]),
+    ],
+)
+def test_the_default_finds_the_phrases_that_a_person_would(extract, caption, phrases):
+    assert [caption[start:end] for start, end in extract.processor.find_phrases([caption])[0]] == phrases
+
+
+@pytest.mark.parametrize("scorer", ["snn_image", "context"])
+def test_a_large_image_is_read_a_few_phrases_at_a_time(scorer, backbone, photos, monkeypatch):
+    extract, widths = small(scorer, backbone), []
+    row = grounded.row("girl") | {"image": photos / "girl.png"}
+    whole = extract(row, threshold=1)
+    monkeypatch.setattr("modeling_vgp.extraction.similarities._PHRASES_PER_GROUP", 1)
+    extract.model.register_forward_pre_hook(
+        lambda _, __, given: widths.append(given["phrase_mask"].shape[1]), with_kwargs=True
+    )
+    in_groups = extract(row, threshold=1)
+    assert set(widths) == {2} and texts(in_groups) == texts(whole)
+    assert [cluster.keys() for cluster in in_groups] == [cluster.keys() for cluster in whole]
+    if scorer == "snn_image":  # It reads no context, so nothing is lost.
+        assert [c["score"] for c in in_groups] == pytest.approx([c["score"] for c in whole], abs=2e-4)

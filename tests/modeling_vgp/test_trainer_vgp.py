@@ -3,7 +3,7 @@ import torch
 from datasets import Dataset
 from transformers import TrainerCallback, TrainingArguments
 
-from modeling_vgp import VGPTrainer
+from modeling_vgp import VGPConfig, VGPTrainer
 from modeling_vgp.training.data import collate_with_labels, encode_table
 from modeling_vgp.training.muon import MuonWithAdamW
 from tests import grounded
@@ -72,7 +72,7 @@ def test_phrases_with_no_chain_are_not_paraphrases_of_each_other(backbone):
     _, processor = grounded.extractor("context", backbone)
     row = {"captions": ["it us dog", "it pup"], "phrases": [[[0, 2], [3, 5], [6, 9]], [[0, 2], [3, 6]]]}
     table = type(grounded.table()).from_list([row | {"chains": [[None, None, "a"], [None, "a"]]}])
-    labels = collate_with_labels(processor, encode_table(table, processor).to_list())["labels"][0]
+    labels = collate_with_labels(processor, encode_table(table, processor, VGPConfig()).to_list())["labels"][0]
     assert labels[0].tolist() == [-100, 0, 0, -100, 0]
     assert labels[2].tolist() == [0, 0, -100, 0, 1]
 

@@ -20,8 +20,11 @@ from modeling_vipg.judging.judge import Judge
 from modeling_vipg.rewording.options import DecodingOptions
 from modeling_vipg.rewording.writers import engines
 from modeling_vipg.training.recipe import load_recipe
-from modeling_vipg.training.starting import starting_point
+from modeling_vipg.training.run import run_recipe
+from modeling_vipg.training.starting import learns_from_pairs, starting_point
+from processors.corpora.caption_data import read_caption_data
 from processors.corpora.pairs import source_hash
+from tests import tiny
 
 ANIMALS = ("cat", "dog", "goat", "horse", "duck", "fox", "cow", "pig")
 PAIRS = {f"A {animal} sleeps in a barn.": f"In a barn, a {animal} is sleeping." for animal in ANIMALS}
@@ -186,3 +189,33 @@ def test_a_judge_learns_from_labels_and_from_broken_pairs(vipg, tmp_path):
     assert "`meaning`" in (tmp_path / "judge/README.md").read_text()
     with pytest.raises(ValueError, match="not a judge"):
         Judge.load(tmp_path / "nli", torch.device("cpu"), {})
+
+
+def test_the_papers_objective_starts_from_bart_with_photos_or_blanks(bart, backbone, photos, scorer, tmp_path):
+    rows = [{"image": f"{name}.png", "caption": text} for name, text in zip(("dog", "cat", "men", "boat") * 2, PAIRS, strict=True)]
+    settings = [
+        f"start.model={json.dumps(bart)}",
+        "start.decoder_layers=[1]",
+        f"model.image_feature_size={tiny.FEATURE_SIZE}",
+    ]
+    settings += [f"processor.image_backbone={backbone}", "processor.image_size=0", "training.max_steps=1"]
+    settings += [f"trainer.bertscore_model={scorer}", "trainer.bertscore_layer=1", "training.report_to=none"]
+    data, seen = read_caption_data(write_rows(tmp_path / "rows.jsonl", rows), photos), []
+    for blank in ("false", "true"):
+        recipe = load_recipe("paper-bart", [*settings, f"data.blank_photos={blank}"])
+        assert not learns_from_pairs(recipe)
+        seen.append(
+            len(
+                set(
+                    run_recipe(recipe, data, tmp_path / blank, f"{FAITHFUL_CHECKPOINT}/tagger").train_dataset[
+                        "feature_file"
+                    ]
+                )
+            )
+        )
+    assert seen[0] > 1 == seen[1]
+    paraphrase = pipeline("paraphrase", model=str(tmp_path / "true"))
+    assert "<RELATION> a NN@0 sleeps" in str(paraphrase.processor.split(TEXTS[0])[0])
+    ours = paraphrase.model.encoder.layers[1].fc1.weight
+    theirs = BartForConditionalGeneration.from_pretrained(bart).model.encoder.layers[1].fc1.weight
+    torch.testing.assert_close(ours, theirs, atol=2e-3, rtol=0)

@@ -20,11 +20,12 @@ def test_offsets_follow_a_phrase_into_typed_text(entities, photos):
     assert row["image"] == str(photos / "dog.png")
 
 
-def test_a_cluster_shares_a_chain_and_a_type(entities):
+def test_a_cluster_shares_a_chain_and_for_the_paper_a_type(entities):
     line = "[/EN#1/people A man] , [/EN#1/vehicles his cart] , [/EN#0/notvisual it] and [/EN#1/people he] ."
     (entities / "Sentences/dog.txt").write_text(line)
     row = read_annotations(entities, "dog")
-    assert annotated_phrases(row).clusters == [0, 1, -1, 0]
+    assert annotated_phrases(row, by_type=True).clusters == [0, 1, -1, 0]
+    assert annotated_phrases(row).clusters == [0, 0, -1, 0]
     assert annotated_phrases(row, scored_only=True).clusters == [0, 1, 0]
 
 

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -102,3 +103,17 @@ def test_a_full_disk_under_the_cache_is_named_and_leaves_nothing(backbone, photo
     with pytest.raises(OSError, match=cache.folder.name), files_limited_to(50):
         cache.paths([photos / "dog.png"])
     assert list(cache.folder.iterdir()) == kept
+
+
+def test_with_a_size_a_backbone_that_crops_sees_the_whole_photo(backbone, tmp_path):
+    cropping, side = (
+        shutil.copytree(backbone, tmp_path / "cropping"),
+        ViTModel.from_pretrained(backbone).config.image_size,
+    )
+    settings = {"image_processor_type": "BitImageProcessor", "size": {"shortest_edge": side}, "crop_size": side}
+    (cropping / "preprocessor_config.json").write_text(json.dumps(settings))
+    plain, marked = (Image.new("RGB", (4 * side, side), "white") for _ in range(2))
+    marked.paste("red", (0, 0, side, side))
+    for size, sees_the_mark in ((None, False), (side, True)):
+        features = map(load_features, ImageFeatureCache(str(cropping), tmp_path, size).paths([plain, marked]))
+        assert torch.equal(*features) != sees_the_mark

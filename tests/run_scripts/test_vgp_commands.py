@@ -17,6 +17,7 @@ from PIL import Image
 from safetensors.torch import load_file
 
 from modeling_vgp.pipeline_vgp import GroundedParaphrasePipeline
+from processors.corpora.pairs import source_hash
 from run_scripts.vgp import main
 from tests import grounded
 
@@ -174,7 +175,10 @@ def test_the_report_draws_attention_and_keeps_text_as_text(vgp, models, photos, 
     page = report.read_text(encoding="utf-8")
     assert "<script>" not in page and "&lt;script&gt;A dog" in page
     assert len(set(re.findall(r'<mark style="background: (#\w+)', page))) == 2
-    assert page.count("data:image/jpeg") == 3
+    assert page.count("data:image/jpeg") == 3 and page.count('class="box"') == 4
+    assert vgp("extract", "--input", file, *options[:-2], "--output", tmp_path / "out.csv")[0] == 0
+    left, top, *_ = json.loads(next(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))["box"])
+    assert f"left: {left:.1%}; top: {top:.1%}" in page
 
 
 def test_evaluate_prints_the_figures_from_0_to_100(vgp, entities):
@@ -199,6 +203,8 @@ def test_the_table_has_the_papers_twelve_rows(vgp, entities, photos, backbone, t
     assert status == 0, errors
     rows = json.loads(output)
     assert len(rows) == 12 and sum("all" in row for row in rows.values()) == 6
+    for method in ("snn", "snn-image"):
+        assert "in 4 steps of 2 images" in (tmp_path / f"{method}-wea/README.md").read_text()
     assert "projection" in load_file(tmp_path / "ensemble-fv_cca/phrase_features.safetensors")
 
     def refuse(recipe, data, folder, **_):
@@ -250,7 +256,7 @@ def test_two_processes_train_as_one(vgp, entities, photos, backbone, tmp_path):
     assert finished.returncode == 0, finished.stderr
     assert "4 steps of 4 images" in (tmp_path / "README.md").read_text()
     early, late = (load_file(tmp_path / f"checkpoints/checkpoint-{step}/model.safetensors") for step in (2, 4))
-    assert not torch.equal(early["context.photo_reader.query.weight"], late["context.photo_reader.query.weight"])
+    assert not torch.equal(early["context.locator.query.0.weight"], late["context.locator.query.0.weight"])
 
 
 @pytest.mark.slow
@@ -297,3 +303,44 @@ def test_a_stopped_extraction_goes_on_and_ends_with_the_same_bytes(vgp, tmp_path
     assert vgp(*command)[0] == 130 and not (tmp_path / "out.jsonl").exists()
     assert "differs in --threshold" in vgp(*command, "--threshold", 0.9)[2]
     assert vgp(*command)[0] == 0 and len(calls) == 4 and (tmp_path / "out.jsonl").read_text() == whole
+
+
+def test_labels_under_hashes_find_their_captions_however_those_are_spaced(vgp, tmp_path):
+    marked = {"hashes": list(map(source_hash, IMAGES["dog.png"])), "chains": [["1", "2"], ["1", "2"]]}
+    marked["phrases"] = [[[0, 9], [15, 20]], [[0, 6], [15, 19]]]
+    labels = write_lines(tmp_path / "labels.jsonl", [marked, marked | {"hashes": ["0", "1"]}])
+    data = write_lines(
+        tmp_path / "data.jsonl", [{"captions": [" A  brown dog chases a ball", "a puppy runs after a toy ."]}]
+    )
+    status, output, errors = vgp("evaluate", "--data", data, "--labels", labels, "--raw", "--json")
+    assert status == 0 and "Leaving out 1 images" in errors
+    assert json.loads(output)["span_f1"] == json.loads(output)["wholly_right"] == 100
+    assert "none of the images" in vgp("evaluate", "--data", write_lines(data, LONG[1:2]), "--labels", labels)[2]
+
+
+def test_only_the_papers_protocol_parts_a_chain_by_type(vgp, tmp_path):
+    row = grounded.row("boat") | {"types": [["people", "scene"], ["vehicles", "scene"]]}
+    crowd = grounded.row("men") | {"types": [["people", "people"], ["people", "clothing", "people"]]}
+    file = write_lines(tmp_path / "rows.jsonl", [row])
+
+    def figures(*options):
+        return json.loads(vgp("evaluate", "--data", file, "--json", *options)[1])
+
+    assert figures("--protocol", "chains")["ari"] == figures("--split-by-type")["ari"] == 100 > figures()["ari"]
+    write_lines(file, [row, crowd])
+    assert [figures("--people", count)["images"] for count in (1, 2)] == [2, 1]
+
+
+def test_training_takes_more_data_of_another_kind(vgp, entities, photos, backbone, tmp_path):
+    plain = {name: cell for name, cell in grounded.row("dog").items() if name != "boxes"}
+    arguments = ["--data", entities, "--images", photos, "--also", write_lines(tmp_path / "more.jsonl", [plain] * 2)]
+    status, _, errors = vgp("train", *arguments, "--output", tmp_path / "model", *grounded.small_settings(backbone))
+    assert status == 0, errors
+    assert "8 annotated images, 6 of them" in (tmp_path / "model/README.md").read_text()
+
+
+def test_a_run_of_the_first_release_goes_on_by_its_own_recipe(vgp, entities, backbone, tmp_path):
+    arguments = ["train", "--data", entities, "--output", tmp_path, *grounded.small_settings(backbone)]
+    assert vgp(*arguments, "--recipe", "first-release")[0] == 0
+    status, _, errors = vgp(*arguments)
+    assert status == 0 and "already finished" in errors

@@ -1,0 +1,101 @@
+"""Phrases of other images, as negatives. Inside one image, "a bus" and "a train" are seldom two things."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from processors.corpora.grounded_data import NO_CLUSTER
+from processors.phrases.word_vectors import UNKNOWN, WordVectors
+from processors.text.words import split_words
+
+# Two nouns are kin if this share of the rarer one's clusters holds both. With fewer clusters, the data can't say.
+_KIN_SHARE, _FEWEST_CLUSTERS, _MOST_NOUNS = 0.12, 15, 2000
+_LIKENESS, _PAIRS_PER_PHRASE = 8, 2
+
+
+class Strangers:
+    """Knows which common nouns look alike, and yet seldom name one thing. A phrase's noun is its last word."""
+
+    def __init__(self, rows: Iterable[Mapping[str, Any]], vectors: WordVectors) -> None:
+        """`rows` are encoded, with their `clusters`."""
+        alone, together = Counter[int](), Counter[tuple[int, int]]()
+        for row in rows:
+            clusters = defaultdict(set)
+            for cluster, (_, end) in zip(row["clusters"], row["phrase_spans"], strict=True):
+                if cluster != NO_CLUSTER and row["input_ids"][end - 1] != UNKNOWN:
+                    clusters[cluster].add(row["input_ids"][end - 1])
+            for nouns in map(sorted, clusters.values()):
+                alone.update(nouns)
+                together.update(combinations(nouns, 2))
+        common = [noun for noun, count in alone.most_common(_MOST_NOUNS) if count >= _FEWEST_CLUSTERS]
+        self.vectors = vectors
+        # Rare nouns share the last place, and are nobody's strangers.
+        self.places = torch.full((len(vectors.table),), len(common))
+        self.places[common] = torch.arange(len(common))
+        directions = normalize(vectors.table[common])
+        counts = torch.tensor([float(alone[noun]) for noun in common])
+        weights = (_LIKENESS * directions @ directions.T).exp() / counts.outer(counts).sqrt()
+        self.weights = torch.nn.functional.pad(weights, (0, 1, 0, 1)).fill_diagonal_(0)
+        kin = [pair for pair, count in together.items() if count >= _KIN_SHARE * min(map(alone.__getitem__, pair))]
+        plurals = ((word, word + ending) for word in vectors.rows for ending in ("s", "es"))
+        kin += [(vectors.rows[one], vectors.rows[many]) for one, many in plurals if many in vectors.rows]
+        first, second = self.places[torch.tensor(kin, dtype=torch.long).view(-1, 2)].T
+        self.weights[first, second] = self.weights[second, first] = 0
+
+    def pairs(self, batch: Mapping[str, Tensor]) -> Tensor:
+        """(pairs, 2): a random draw of places among the batch's phrases, from different images. Most look alike."""
+        real = batch["phrase_mask"].cpu()
+        nouns = self.places[batch["input_ids"].gather(1, batch["phrase_spans"][..., 1] - 1).cpu()[real]]
+        images, phrases = real.nonzero().T
+        weights = (self.weights[nouns][:, nouns] * (images[:, None] < images)).flatten()
+        if not weights.any():
+            return batch["input_ids"].new_zeros(0, 2)
+        total = weights.cumsum(0)
+        drawn = torch.searchsorted(total, torch.rand(_PAIRS_PER_PHRASE * len(nouns)) * total[-1])
+        places = images * real.shape[1] + phrases
+        return places[torch.stack([drawn // len(nouns), drawn % len(nouns)], 1)].to(batch["input_ids"].device)
+
+    def short_rows(self, rows: list[dict[str, Any]], count: int) -> Iterator[dict[str, Any]]:
+        """Rows of two captions of one image, or of two bare phrases. In half, a stranger takes one phrase's place."""
+        rng, named = random.Random(0), defaultdict(list)
+        for row in rows:
+            for caption, spans in zip(row["captions"], row["phrases"], strict=True):
+                for start, end in spans:
+                    named[self._place(caption[start:end])].append(caption[start:end])
+        popularity = torch.tensor([len(named[place]) ** 0.5 for place in range(len(self.weights))])
+        for row in rng.choices([row for row in rows if len(row["captions"]) > 1] or rows, k=count):
+            chosen = rng.sample(range(len(row["captions"])), min(2, len(row["captions"])))
+            captions, phrases, chains = ([row[name][at] for at in chosen] for name in ("captions", "phrases", "chains"))
+            if not (shared := [at for at, chain in enumerate(chains[0]) if chain is not None and chain in chains[-1]]):
+                continue
+            # A rare noun is chosen more often, or most rows would be about people.
+            places = [self._place(captions[0][slice(*phrases[0][at])]) for at in shared]
+            [(at, place)] = rng.choices(list(zip(shared, places, strict=True)), (1 / popularity[places]).tolist())
+            if rng.random() < 0.3:
+                texts = [captions[0][slice(*phrases[0][at])]]
+                texts.append(captions[-1][slice(*phrases[-1][chains[-1].index(chains[0][at])])])
+                captions, phrases, chains, at = texts, [[[0, len(text)]] for text in texts], [["0"], ["0"]], 0
+            if rng.random() < 0.5 and (weights := self.weights[place] * popularity).any():
+                stranger = rng.choice(named[rng.choices(range(len(weights)), weights.tolist())[0]])
+                captions[0], phrases[0] = _replaced(captions[0], phrases[0], at, stranger)
+                chains[0] = [*chains[0][:at], "a stranger", *chains[0][at + 1 :]]
+            yield {"captions": captions, "phrases": phrases, "chains": chains}
+
+    def _place(self, phrase: str) -> int:
+        return int(self.places[self.vectors.row(split_words(phrase)[-1])])
+
+
+def _replaced(caption: str, spans: list[Any], at: int, phrase: str) -> tuple[str, list[list[int]]]:
+    start, end = spans[at]
+
+    def moved(place: int) -> int:
+        return place + len(phrase) - (end - start) if place >= end else min(place, start)
+
+    kept = [[moved(first), max(moved(last), moved(first) + 1)] for first, last in spans]
+    return caption[:start] + phrase + caption[end:], kept
