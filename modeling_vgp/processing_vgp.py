@@ -143,7 +143,8 @@ class VGPProcessor(Pushable, ProcessorMixin):
         """
         if return_tensors != "pt":
             raise ValueError(f"return_tensors must be 'pt', not {return_tensors!r}.")
-        if (text is None) != (text_pair is None) or (text is None) == (captions is None) or (text and phrases):
+        given_parts = [part is not None for part in (captions, phrases, text, text_pair)]
+        if given_parts != [False, False, True, True] and (not given_parts[0] or any(given_parts[2:])):
             raise ValueError("Give either captions, with any phrases, or both text and text_pair.")
         if captions is None:
             pairs, spans = _phrase_pairs(text, text_pair)
@@ -155,7 +156,8 @@ class VGPProcessor(Pushable, ProcessorMixin):
         for row in texts:
             check_characters(row)
         given = list(map(self.find_phrases, texts)) if phrases is None else [phrases] if single else phrases
-        photos: Any = [images] if _is_one_photo(images) else images or [None] * len(texts)
+        photos: Any = [images] if _is_one_photo(images) else list(() if images is None else images)
+        photos = photos or [None] * len(texts)
         if not len(texts) == len(given) == len(photos):
             raise ValueError(
                 f"Got the captions of {len(texts)} images, {len(given)} phrase lists, {len(photos)} photos."
@@ -163,9 +165,10 @@ class VGPProcessor(Pushable, ProcessorMixin):
         given = [check_spans(row, spans) for row, spans in zip(texts, given, strict=True)]
         for of_image in given:
             check_phrases([span for of_caption in of_image for span in of_caption])
-        files = iter(self.cache_images(photo for photo in photos if photo is not None))
+        distinct = {id(photo): photo for photo in photos if photo is not None}
+        files = dict(zip(distinct, self.cache_images(distinct.values()), strict=True))
         rows = [
-            self.encode(row, spans) | {"feature_file": None if photo is None else next(files)}
+            self.encode(row, spans) | {"feature_file": files.get(id(photo))}
             for row, spans, photo in zip(texts, given, photos, strict=True)
         ]
         return BatchFeature(self.collate(rows))
@@ -256,7 +259,7 @@ class VGPProcessor(Pushable, ProcessorMixin):
         except Exception as error:  # `tokenizers` raises a bare Exception.
             raise OSError(f"The checkpoint {name} is corrupt: its processor cannot be read ({error}).") from error
         settings = saved | kwargs
-        names = ("phrase_features", "image_backbone", "image_grid", "image_size", "feature_cache_dir")
+        names = ("phrase_features", "image_backbone", "image_grid", "image_size", "feature_cache_dir", "format_version")
         processor = cls(
             finder, fitted=fitted, pieces=pieces, **{key: settings[key] for key in names if key in settings}
         )

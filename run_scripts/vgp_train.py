@@ -43,7 +43,6 @@ def run(options: argparse.Namespace) -> None:
 
     from modeling_vgp.training.recipe import load_recipe
     from modeling_vgp.training.run import run_recipe
-    from processors.corpora.grounded_data import joined_tables
 
     flags = {"max_steps": options.max_steps, "seed": options.seed}
     changes = [f"training.{name}={value}" for name, value in flags.items() if value is not None]
@@ -51,8 +50,8 @@ def run(options: argparse.Namespace) -> None:
     recipe = load_recipe(name, options.set + changes)
     train, validation = read_splits(options, ["train"], ["validation"])
     more = [read_splits(argparse.Namespace(data=other, images=None), ["train"])[0] for other in options.also]
-    data = {"train": joined_tables([train, *more])} | ({} if validation is None else {"validation": validation})
-    run_recipe(recipe, data, options.output, options.vectors, strict=options.strict)
+    data = {"train": train} | ({} if validation is None else {"validation": validation})
+    run_recipe(recipe, data, options.output, options.vectors, strict=options.strict, also=more)
     if PartialState().is_main_process:
         print(f"The model is in {options.output}.", file=sys.stderr)
 
@@ -62,7 +61,9 @@ def _usual_recipe(output: Path) -> str:
     from processors.training.runs import recorded_settings
 
     recorded = recorded_settings(output)
-    return "first-release" if "model.scorer" in recorded and "model.protocol" not in recorded else "default"
+    return (
+        "first-release" if recorded.get("model.scorer") == "context" and "model.protocol" not in recorded else "default"
+    )
 
 
 if __name__ == "__main__":

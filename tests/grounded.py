@@ -96,7 +96,6 @@ def small_settings(backbone):
     settings |= {
         "processor.image_backbone": backbone,
         "processor.image_grid": 2,
-        "processor.image_size": 0,
         "features.components": 2,
     }
     return [f"--set={name}={json.dumps(value)}" for name, value in settings.items()]

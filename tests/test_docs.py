@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from transformers import ViTConfig, ViTModel
+from transformers import Dinov2Config, Dinov2Model, ViTConfig, ViTModel
 
 from run_scripts import vgp as vgp_script
 from run_scripts import vipg as vipg_script
@@ -48,10 +48,14 @@ def name(page):
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p, "python") and p not in FOLLOWED], ids=name)
 def test_the_python_examples_run(page, photos, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(photos, tmp_path / "photos"))
-    # A local folder of the backbone's name stands in for the download.
+    # A local folder of each backbone's name stands in for the download.
     backbone = "google/vit-base-patch16-224-in21k"
     ViTModel(ViTConfig(num_hidden_layers=1, intermediate_size=8)).save_pretrained(backbone)
     tiny.save_image_processor(backbone, 224)
+    Dinov2Model(Dinov2Config(hidden_size=384, num_hidden_layers=1, mlp_ratio=1)).save_pretrained(
+        "facebook/dinov2-small"
+    )
+    tiny.save_image_processor("facebook/dinov2-small", 224)
     exec("\n".join(examples(page, "python")), {})
     assert capsys.readouterr().out
 

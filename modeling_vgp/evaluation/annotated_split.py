@@ -35,7 +35,12 @@ def measure(
     scores = list(map(types.parted, found, scores)) if types else scores
     if not raw:
         figures = table_figures(model.config, gold, scores, clustering)
-        return figures | calibration_figures(model.config, gold, scores) | grounding_figures(gold, scores)
+        is_its_own = clustering in (None, model.config.clustering)  # Which is what the scores are calibrated for.
+        return (
+            figures
+            | (calibration_figures(model.config, gold, scores) if is_its_own else {})
+            | grounding_figures(gold, scores)
+        )
     aligned = [AlignedScores(s, ours.spans, true.spans) for s, ours, true in zip(scores, found, images, strict=True)]
     spans = span_figures([image.spans for image in found], list(table["phrases"]))
     return table_figures(model.config, gold, aligned, clustering) | spans

@@ -32,8 +32,9 @@ def patch_centres(patches: int, device: torch.device | None = None) -> Tensor:
 
 
 def _mean_and_spread(weights: Tensor, centres: Tensor) -> tuple[Tensor, Tensor]:
-    mean = weights @ centres
-    return mean, (weights @ centres**2 - mean**2).clamp(min=1e-4).sqrt()
+    # Sums, since under autocast a matrix product would round a small box's variance away.
+    mean, square = ((weights[..., None] * moment).sum(-2) for moment in (centres, centres**2))
+    return mean, (square - mean**2).clamp(min=1e-4).sqrt()
 
 
 class Locator(nn.Module):

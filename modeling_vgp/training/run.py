@@ -15,6 +15,7 @@ from transformers import TrainingArguments, set_seed
 
 from modeling_vgp.checkpoint_format import DEFAULT_CHECKPOINT, SHIPPED_CHECKPOINTS
 from modeling_vgp.configuration_vgp import VGPConfig
+from modeling_vgp.evaluation.calibration import calibrate
 from modeling_vgp.evaluation.protocol import GoldImage, table_figures, tune
 from modeling_vgp.extraction.similarities import score_images
 from modeling_vgp.modeling_vgp import VGPSimilarityModel
@@ -27,6 +28,7 @@ from modeling_vgp.training.recipe import VECTOR_DEFAULTS
 from modeling_vgp.training.text_encoder import add_text_encoder, with_text_encoder
 from processors.checkpoints import save_as_float16
 from processors.corpora.caption_data import HELD_OUT_SHARE
+from processors.corpora.grounded_data import joined_tables
 from processors.images.features import fit_image_size, load_features
 from processors.phrases.finder import PhraseFinder
 from processors.phrases.word_vectors import WordVectors
@@ -55,8 +57,9 @@ def run_recipe(
     vectors: str | None = None,
     start: VGPProcessor | None = None,
     strict: bool = False,
+    also: Sequence[Dataset] = (),
 ) -> None:
-    """The best checkpoint ends up in `output`.
+    """The best checkpoint ends up in `output`. It learns from `also` too, but validates on `data` alone.
 
     With `vectors`, a spaCy pipeline, a new phrase finder is trained too. Otherwise the vectors and the finder are
     those of `start`, or of the shipped checkpoint, unless the recipe gives `finder_steps`, which asks for a new finder
@@ -67,6 +70,7 @@ def run_recipe(
     with training_run(recipe, output) as run:
         args = run.args
         train, validation = _train_and_validation(data, args.seed)
+        train = joined_tables([train, *also])
         if base:
             processor = VGPProcessor.from_pretrained(base.name_or_path, **recipe["processor"])
         else:
@@ -158,7 +162,9 @@ def join_ensemble(snn: str | Path, snn_image: str | Path, validation: Dataset, o
     model = VGPSimilarityModel(config)
     model.load_state_dict(text.state_dict() | visual.state_dict())
     gold = gold_images(rows_for(config, validation, processor, PartialState(cpu=True), strict=False), config.protocol)
-    tune(config, gold, score_images(model.eval(), processor, [each.image for each in gold]))
+    scores, config.cluster_calibration = score_images(model.eval(), processor, [each.image for each in gold]), None
+    tune(config, gold, scores)
+    calibrate(config, gold, scores)
     recipe = {"processor": {"phrase_features": processor.phrase_features}}
     members = f"That of its members, {Path(snn).name} and {Path(snn_image).name}."
     with holding(output):

@@ -14,8 +14,9 @@ from processors.corpora.grounded_data import NO_CLUSTER
 from processors.phrases.word_vectors import UNKNOWN, WordVectors
 from processors.text.words import split_words
 
-# Two nouns are kin if this share of the rarer one's clusters holds both. With fewer clusters, the data can't say.
-_KIN_SHARE, _FEWEST_CLUSTERS, _MOST_NOUNS = 0.12, 15, 2000
+# Two nouns are drawn less as more of the rarer one's clusters hold both, and from this share on, never. With too few
+# clusters, or too few of several phrases, the data can't say.
+_KIN_SHARE, _FEWEST_CLUSTERS, _FEWEST_REPEATED, _MOST_NOUNS = 0.25, 15, 5, 2000
 _LIKENESS, _PAIRS_PER_PHRASE = 8, 2
 
 
@@ -24,16 +25,18 @@ class Strangers:
 
     def __init__(self, rows: Iterable[Mapping[str, Any]], vectors: WordVectors) -> None:
         """`rows` are encoded, with their `clusters`."""
-        alone, together = Counter[int](), Counter[tuple[int, int]]()
+        alone, repeated, together = Counter[int](), Counter[int](), Counter[tuple[int, int]]()
         for row in rows:
-            clusters = defaultdict(set)
+            clusters = defaultdict(list)
             for cluster, (_, end) in zip(row["clusters"], row["phrase_spans"], strict=True):
                 if cluster != NO_CLUSTER and row["input_ids"][end - 1] != UNKNOWN:
-                    clusters[cluster].add(row["input_ids"][end - 1])
-            for nouns in map(sorted, clusters.values()):
-                alone.update(nouns)
+                    clusters[cluster].append(row["input_ids"][end - 1])
+            for mentions in clusters.values():
+                alone.update(nouns := sorted(set(mentions)))
+                repeated.update(nouns if len(mentions) > 1 else ())
                 together.update(combinations(nouns, 2))
         common = [noun for noun, count in alone.most_common(_MOST_NOUNS) if count >= _FEWEST_CLUSTERS]
+        common = [noun for noun in common if repeated[noun] >= _FEWEST_REPEATED]
         self.vectors = vectors
         # Rare nouns share the last place, and are nobody's strangers.
         self.places = torch.full((len(vectors.table),), len(common))
@@ -42,11 +45,12 @@ class Strangers:
         counts = torch.tensor([float(alone[noun]) for noun in common])
         weights = (_LIKENESS * directions @ directions.T).exp() / counts.outer(counts).sqrt()
         self.weights = torch.nn.functional.pad(weights, (0, 1, 0, 1)).fill_diagonal_(0)
-        kin = [pair for pair, count in together.items() if count >= _KIN_SHARE * min(map(alone.__getitem__, pair))]
+        kinship = {pair: count / min(map(alone.__getitem__, pair)) for pair, count in together.items()}
         plurals = ((word, word + ending) for word in vectors.rows for ending in ("s", "es"))
-        kin += [(vectors.rows[one], vectors.rows[many]) for one, many in plurals if many in vectors.rows]
-        first, second = self.places[torch.tensor(kin, dtype=torch.long).view(-1, 2)].T
-        self.weights[first, second] = self.weights[second, first] = 0
+        kinship |= {(vectors.rows[one], vectors.rows[many]): 1 for one, many in plurals if many in vectors.rows}
+        first, second = self.places[torch.tensor(list(kinship), dtype=torch.long).view(-1, 2)].T
+        shares = torch.zeros_like(self.weights).index_put((first, second), torch.tensor([*kinship.values()]).float())
+        self.weights *= (1 - shares.maximum(shares.T) / _KIN_SHARE).relu()
 
     def pairs(self, batch: Mapping[str, Tensor]) -> Tensor:
         """(pairs, 2): a random draw of places among the batch's phrases, from different images. Most look alike."""
@@ -81,7 +85,9 @@ class Strangers:
                 texts = [captions[0][slice(*phrases[0][at])]]
                 texts.append(captions[-1][slice(*phrases[-1][chains[-1].index(chains[0][at])])])
                 captions, phrases, chains, at = texts, [[[0, len(text)]] for text in texts], [["0"], ["0"]], 0
-            if rng.random() < 0.5 and (weights := self.weights[place] * popularity).any():
+            start, end = phrases[0][at]
+            stands_apart = sum(first < end and start < last for first, last in phrases[0]) == 1
+            if rng.random() < 0.5 and stands_apart and (weights := self.weights[place] * popularity).any():
                 stranger = rng.choice(named[rng.choices(range(len(weights)), weights.tolist())[0]])
                 captions[0], phrases[0] = _replaced(captions[0], phrases[0], at, stranger)
                 chains[0] = [*chains[0][:at], "a stranger", *chains[0][at + 1 :]]
@@ -93,9 +99,5 @@ class Strangers:
 
 def _replaced(caption: str, spans: list[Any], at: int, phrase: str) -> tuple[str, list[list[int]]]:
     start, end = spans[at]
-
-    def moved(place: int) -> int:
-        return place + len(phrase) - (end - start) if place >= end else min(place, start)
-
-    kept = [[moved(first), max(moved(last), moved(first) + 1)] for first, last in spans]
-    return caption[:start] + phrase + caption[end:], kept
+    moved = [[place + (len(phrase) - (end - start)) * (place >= end) for place in span] for span in spans]
+    return caption[:start] + phrase + caption[end:], moved

@@ -21,8 +21,9 @@ def add_text_encoder(start: Mapping[str, Any], config: VGPConfig, processor: VGP
         raise ValueError("The checkpoint has a text encoder already. Leave out start.text_encoder.")
     depth = {"num_hidden_layers": start["encoder_layers"]} if start.get("encoder_layers") else {}
     encoder = AutoModel.from_pretrained(name, dtype="float32", **depth)
-    config.text_encoder = {key: value for key, value in encoder.config.to_diff_dict().items() if key[0] != "_"}
-    config.format_version = FORMAT_VERSION
+    settings = encoder.config.to_diff_dict()  # Its type of number is the whole model's.
+    config.text_encoder = {key: value for key, value in settings.items() if key[0] != "_" and "dtype" not in key}
+    config.format_version = processor.format_version = FORMAT_VERSION
     config.check_settings()
     processor.pieces = Tokenizer.from_str(AutoTokenizer.from_pretrained(name).backend_tokenizer.to_str())
     processor.pieces.no_padding()

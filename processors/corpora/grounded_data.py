@@ -93,7 +93,8 @@ def joined_tables(tables: Sequence[Dataset]) -> Dataset:
     """One after another. A column that some of them lack is empty there."""
     if len(tables) == 1:
         return tables[0]
-    kinds = {name: kind for name, kind in _ENTITIES.items() if name != "image"}
+    holds_photos = any(isinstance(table.features.get("image"), Image) for table in tables)
+    kinds = dict(_ENTITIES) | ({"image": Image(decode=False)} if holds_photos else {})
     return concatenate_datasets(
         [
             table.cast(Features({name: kinds.get(name, kind) for name, kind in table.features.items()}))

@@ -31,6 +31,9 @@ SUFFIXES = {f".{name}": name for name in FILE_FORMATS} | {
     ".token": "tsv",
 }
 
+# Plain text, as the ViPG paper's authors name it. A folder's files with such names are not taken for its data.
+_CORPUS_SUFFIXES = (".src", ".ref", ".flickr", ".mscoco")
+
 _DOCUMENTS: dict[str, Callable[[Origin, ReadOptions, Any], DataFile]] = {
     "coco": Coco,
     "karpathy": Karpathy,
@@ -98,7 +101,8 @@ def _open_file(origin: Origin, options: ReadOptions) -> DataFile:
 
 
 def _format_of(origin: Origin, options: ReadOptions) -> str:
-    suffix = data_suffix(origin.path)
+    if (suffix := data_suffix(origin.path)) in _CORPUS_SUFFIXES:
+        return "txt"
     if suffix and suffix not in SUFFIXES:
         raise ValueError(
             f"{origin.name}: cannot read {suffix} files. Use {', '.join(SUFFIXES)}, "

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from inspect import signature
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -181,6 +182,8 @@ class ImageFeatureCache:
             photos = [photo.resize((self.size, self.size), Image.Resampling.BICUBIC) for photo in photos]
             whole = {step: False for step in ("do_resize", "do_center_crop") if getattr(image_processor, step, None)}
         inputs = image_processor(photos, return_tensors="pt", **whole).to(device)
+        if self.size and "interpolate_pos_encoding" in signature(model.forward).parameters:
+            inputs["interpolate_pos_encoding"] = True
         features = _as_patch_rows(model.to(device)(**inputs).last_hidden_state).half().cpu()
         self.folder.mkdir(parents=True, exist_ok=True)
         # Written aside and renamed, so that a kill or a second process never leaves half a file.

@@ -89,6 +89,8 @@ def _chosen_images(options: argparse.Namespace) -> Any:
     from processors.corpora.grounded_data import people_in, photo_cells, without_photos
     from processors.corpora.hashed_chains import read_hashed_chains
 
+    if options.labels and options.images:
+        raise ValueError("--labels marks captions alone, so it takes no --images.")
     [table] = (
         [read_hashed_chains(options.labels, options.data)] if options.labels else read_splits(options, [options.split])
     )

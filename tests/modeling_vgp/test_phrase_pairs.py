@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 import torch
+from datasets import Dataset
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModel, AutoProcessor
@@ -33,6 +35,8 @@ def test_every_scorer_gives_one_score_for_each_pair(scorer, backbone, photos):
     pairs = {"text": ["a dog", "a red sofa", "two men"], "text_pair": ["the puppy", "a kite", "guys"]}
     one_photo = model(**processor(**pairs, images=photos / "dog.png")).scores
     torch.testing.assert_close(model(**processor(**pairs, images=[photos / "dog.png"] * 3)).scores, one_photo)
+    columns = {name: np.array(values) for name, values in (pairs | {"images": [photos / "dog.png"] * 3}).items()}
+    torch.testing.assert_close(model(**processor(**columns)).scores, one_photo)
     assert one_photo.shape == (3,) and len(one_photo.unique()) == 3
     other_photo = model(**processor(**pairs, images=photos / "cat.png")).scores
     assert torch.equal(one_photo, other_photo) != model.config.takes_image
@@ -89,3 +93,9 @@ def test_replacing_a_phrase_keeps_the_others_in_their_spans(words, new, data):
     at = data.draw(st.integers(0, len(words) - 1))
     caption, spans = _replaced(" ".join(words), [[s, s + len(w)] for s, w in zip(starts, words, strict=True)], at, new)
     assert [caption[start:end] for start, end in spans] == [*words[:at], new, *words[at + 1 :]]
+
+
+def test_nouns_that_never_had_the_chance_to_go_together_are_no_strangers():
+    rows = [{name: cells[at : at + 1] for name, cells in grounded.row("dog").items()} for at in (0, 1)] * 20
+    processor = VGPProcessor(grounded.finder())
+    assert not Strangers(encode_table(Dataset.from_list(rows), processor, VGPConfig()), processor.vectors).weights.any()

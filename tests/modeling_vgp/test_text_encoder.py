@@ -48,5 +48,7 @@ def test_the_encoder_is_fine_tuned_and_saved_inside_the_checkpoint(bert, backbon
     long = ["A dog chases a ball. " * 40]
     alone, together = (model(**processor(rows)).similarity[0] for rows in (CAPTIONS[:1], [*CAPTIONS, long]))
     torch.testing.assert_close(together[: len(alone), : len(alone)], alone)
+    halved = AutoModel.from_pretrained(tmp_path / "tuned", dtype=torch.bfloat16)(**processor(CAPTIONS[:1]))
+    torch.testing.assert_close(halved.similarity[0].float(), alone, atol=0.05, rtol=0)
     with pytest.raises(ValueError, match="text encoder"):
         grounded.extractor("context", backbone)[1].check_fits(model.config)

@@ -192,7 +192,10 @@ def test_a_judge_learns_from_labels_and_from_broken_pairs(vipg, tmp_path):
 
 
 def test_the_papers_objective_starts_from_bart_with_photos_or_blanks(bart, backbone, photos, scorer, tmp_path):
-    rows = [{"image": f"{name}.png", "caption": text} for name, text in zip(("dog", "cat", "men", "boat") * 2, PAIRS, strict=True)]
+    rows = [
+        {"image": f"{name}.png", "caption": text}
+        for name, text in zip(("dog", "cat", "men", "boat") * 2, PAIRS, strict=True)
+    ]
     settings = [
         f"start.model={json.dumps(bart)}",
         "start.decoder_layers=[1]",

@@ -333,10 +333,13 @@ def test_only_the_papers_protocol_parts_a_chain_by_type(vgp, tmp_path):
 
 def test_training_takes_more_data_of_another_kind(vgp, entities, photos, backbone, tmp_path):
     plain = {name: cell for name, cell in grounded.row("dog").items() if name != "boxes"}
+    held = plain | {"image": {"bytes": (photos / "dog.png").read_bytes(), "path": None}}
+    Dataset.from_list([held]).to_parquet(tmp_path / "held.parquet")
     arguments = ["--data", entities, "--images", photos, "--also", write_lines(tmp_path / "more.jsonl", [plain] * 2)]
+    arguments += ["--also", tmp_path / "held.parquet"]
     status, _, errors = vgp("train", *arguments, "--output", tmp_path / "model", *grounded.small_settings(backbone))
     assert status == 0, errors
-    assert "8 annotated images, 6 of them" in (tmp_path / "model/README.md").read_text()
+    assert "9 annotated images, 7 of them" in (tmp_path / "model/README.md").read_text()
 
 
 def test_a_run_of_the_first_release_goes_on_by_its_own_recipe(vgp, entities, backbone, tmp_path):

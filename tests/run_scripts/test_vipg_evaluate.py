@@ -175,3 +175,12 @@ def test_a_looping_output_fails_as_an_empty_one_does(vipg, write, scorers, tmp_p
     scores = json.loads(vipg(*command, *scorers)[1])
     for metric in ("bertscore", "perplexity", "same_meaning", "facts_kept"):
         assert scores["loop"][metric] == scores["empty"][metric]
+
+
+def test_the_papers_files_are_read_under_their_own_names(vipg, tmp_path):
+    source, theirs, ours = (tmp_path / name for name in ("flickr.src", "autoencoder_topp_0.9.flickr", "paper.txt"))
+    for file in (source, theirs):
+        file.write_text("a man , a dog , and a cat sit .\na girl , a boy , and a woman run .\n")
+    assert vipg("paraphrase", "--model", "paper", "--input", source, "--output", ours)[0] == 0
+    status, output, _ = vipg("evaluate", "--sources", source, "--outputs", theirs, ours, "--metrics", "unchanged")
+    assert status == 0 and re.search(r"autoencoder_topp_0\.9 +\| +100", output)
