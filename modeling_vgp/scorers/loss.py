@@ -47,8 +47,8 @@ def all_pairs_loss(logits: Tensor, labels: Tensor, phrase_mask: Tensor, smoothin
 
 
 def stranger_loss(logits: Tensor, phrase_mask: Tensor) -> Tensor:
-    """For pairs of phrases from different images. Each counts about as much as a pair does in `all_pairs_loss`."""
-    return 2 * softplus(logits).sum() / phrase_mask.sum().clamp(min=1)
+    """For pairs of phrases from different images. Each counts 2.5 times as much as one in `all_pairs_loss`."""
+    return 5 * softplus(logits).sum() / phrase_mask.sum().clamp(min=1)
 
 
 def grounding_loss(attention: Tensor, boxes: Tensor) -> Tensor:

@@ -16,8 +16,10 @@ from processors.text.words import split_words
 
 # Two nouns are drawn less as more of the rarer one's clusters hold both, and from this share on, never. With too few
 # clusters, or too few of several phrases, the data can't say.
-_KIN_SHARE, _FEWEST_CLUSTERS, _FEWEST_REPEATED, _MOST_NOUNS = 0.25, 15, 5, 2000
-_LIKENESS, _PAIRS_PER_PHRASE = 8, 2
+_KIN_SHARE, _FEWEST_CLUSTERS, _FEWEST_SHARED, _MOST_NOUNS = 0.25, 15, 5, 2000
+# The powers to which a pair's draw follows its nouns' likeness, rarity and plainness. A plain name, such as "bus", is
+# one that other captions repeat, as they seldom do a vague one, such as "vehicle".
+_LIKENESS, _RARITY, _PLAINNESS, _PAIRS_PER_PHRASE = 8, 0.65, 3, 4
 
 
 class Strangers:
@@ -25,7 +27,8 @@ class Strangers:
 
     def __init__(self, rows: Iterable[Mapping[str, Any]], vectors: WordVectors) -> None:
         """`rows` are encoded, with their `clusters`."""
-        alone, repeated, together = Counter[int](), Counter[int](), Counter[tuple[int, int]]()
+        alone, shared, repeated = Counter[int](), Counter[int](), Counter[int]()
+        together = Counter[tuple[int, int]]()
         for row in rows:
             clusters = defaultdict(list)
             for cluster, (_, end) in zip(row["clusters"], row["phrase_spans"], strict=True):
@@ -33,17 +36,18 @@ class Strangers:
                     clusters[cluster].append(row["input_ids"][end - 1])
             for mentions in clusters.values():
                 alone.update(nouns := sorted(set(mentions)))
-                repeated.update(nouns if len(mentions) > 1 else ())
+                shared.update(nouns if len(mentions) > 1 else ())
+                repeated.update(noun for noun in nouns if mentions.count(noun) > 1)
                 together.update(combinations(nouns, 2))
         common = [noun for noun, count in alone.most_common(_MOST_NOUNS) if count >= _FEWEST_CLUSTERS]
-        common = [noun for noun in common if repeated[noun] >= _FEWEST_REPEATED]
+        common = [noun for noun in common if shared[noun] >= _FEWEST_SHARED]
         self.vectors = vectors
         # Rare nouns share the last place, and are nobody's strangers.
         self.places = torch.full((len(vectors.table),), len(common))
         self.places[common] = torch.arange(len(common))
         directions = normalize(vectors.table[common])
-        counts = torch.tensor([float(alone[noun]) for noun in common])
-        weights = (_LIKENESS * directions @ directions.T).exp() / counts.outer(counts).sqrt()
+        own = torch.tensor([((repeated[n] + 1) / (shared[n] + 2)) ** _PLAINNESS / alone[n] ** _RARITY for n in common])
+        weights = (_LIKENESS * directions @ directions.T).exp() * own.outer(own)
         self.weights = torch.nn.functional.pad(weights, (0, 1, 0, 1)).fill_diagonal_(0)
         kinship = {pair: count / min(map(alone.__getitem__, pair)) for pair, count in together.items()}
         plurals = ((word, word + ending) for word in vectors.rows for ending in ("s", "es"))

@@ -7,7 +7,7 @@ from modeling_vipg.modeling_vipg import ViPGForParaphrase
 from modeling_vipg.pipeline_vipg import ParaphrasePipeline
 from modeling_vipg.processing_vipg import ViPGProcessor
 from modeling_vipg.rewording.options import DEFAULT_DIVERSITY
-from modeling_vipg.rewording.ranking import asked_overlap, least_score
+from modeling_vipg.rewording.ranking import asked_overlap, trusted_score
 from processors.corpora.pairs import Pair, source_hash
 from processors.sequences.text_sequence import change_level
 from processors.text.framing import framed_sentences
@@ -28,13 +28,14 @@ def sample_sentences(texts: Sequence[str], leave_out: Sequence[str], most: int |
 
 
 def own_rewrites(model: ViPGForParaphrase, processor: ViPGProcessor, texts: list[str], device: Any) -> list[Pair]:
-    """The sentences that it cannot reword have the most to teach, so those get the whole search."""
-    paraphrase, found = ParaphrasePipeline(model=model, processor=processor, device=device), dict[str, list[str]]()
+    """The sentences that it cannot reword get the whole search. Only what the judge is surest of is kept."""
+    paraphrase, found = ParaphrasePipeline(model=model, processor=processor, device=device), dict[str, list[Any]]()
     for wanted in (1, _WHOLE_SEARCH):
         left = [text for text in texts if not found.get(text)]
         for text, results in zip(left, paraphrase(left, num_return_sequences=wanted), strict=True):
-            sure = (each for each in results if each["changed"] and each["score"] >= least_score(DEFAULT_DIVERSITY))
-            found[text] = [each["generated_text"] for each in sure]
-    if not (pairs := [Pair(text, rewrite) for text in texts for rewrite in found[text]]):
+            found[text] = [each for each in results if each["changed"]]
+    least = trusted_score(DEFAULT_DIVERSITY)
+    pairs = [Pair(text, each["generated_text"]) for text in texts for each in found[text] if each["score"] >= least]
+    if not pairs:
         raise ValueError("The model could reword none of these texts, so it has nothing to learn from. Give pairs.")
     return pairs

@@ -319,7 +319,7 @@ def test_labels_under_hashes_find_their_captions_however_those_are_spaced(vgp, t
 
 
 def test_only_the_papers_protocol_parts_a_chain_by_type(vgp, tmp_path):
-    row = grounded.row("boat") | {"types": [["people", "scene"], ["vehicles", "scene"]]}
+    row = grounded.row("cat") | {"types": [["people", "other"], ["animals", "other"]]}
     crowd = grounded.row("men") | {"types": [["people", "people"], ["people", "clothing", "people"]]}
     file = write_lines(tmp_path / "rows.jsonl", [row])
 
