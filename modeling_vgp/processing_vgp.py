@@ -156,8 +156,8 @@ class VGPProcessor(Pushable, ProcessorMixin):
         for row in texts:
             check_characters(row)
         given = list(map(self.find_phrases, texts)) if phrases is None else [phrases] if single else phrases
-        photos: Any = [images] if _is_one_photo(images) else list(() if images is None else images)
-        photos = photos or [None] * len(texts)
+        listed: Any = [images] if _is_one_photo(images) else () if images is None else images
+        photos = list(listed) or [None] * len(texts)
         if not len(texts) == len(given) == len(photos):
             raise ValueError(
                 f"Got the captions of {len(texts)} images, {len(given)} phrase lists, {len(photos)} photos."

@@ -18,7 +18,7 @@ from modeling_vipg.checkpoint_format import FORMAT_VERSION
 from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
 from processors.checkpoints import check_format_version, local_folder, processor_settings
-from processors.hub import HubOptions, Pushable, hub_options, options_to_pass_on
+from processors.hub import HubOptions, Pushable, options_to_pass_on
 from processors.images.features import ImageFeatureCache, ImageInput, load_features
 from processors.lexicon.table import Lexicon, everyday_lexicon
 from processors.sequences.fact_sequence import STYLE_TOKENS, FactSequence
@@ -204,9 +204,9 @@ class ViPGProcessor(Pushable, ProcessorMixin):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: str | os.PathLike[str], **kwargs: Any) -> "ViPGProcessor":
         """`tagger=` names any spaCy pipeline to use in place of the saved one."""
-        name, subfolder = pretrained_model_name_or_path, kwargs.get("subfolder", "")
-        settings, hub = processor_settings(cls, name, FORMAT_VERSION, kwargs), hub_options(kwargs)
-        folder = local_folder(name, (f"{TAGGER_FOLDER}/*", USAGE_FILE, LEXICON_FILE), kwargs)
+        name = pretrained_model_name_or_path
+        settings = processor_settings(cls, name, FORMAT_VERSION, kwargs)
+        folder = local_folder(name, (f"{TAGGER_FOLDER}/*", "tokenizer*", USAGE_FILE, LEXICON_FILE), kwargs)
         kwargs.setdefault("tagger", folder / TAGGER_FOLDER)
         check_choice("object_scope", scope := settings.get("object_scope"))
         if "lexicon" in SEQUENCERS[scope].saved_parts:
@@ -218,7 +218,7 @@ class ViPGProcessor(Pushable, ProcessorMixin):
                 raise OSError(f"The checkpoint {name} is corrupt: {USAGE_FILE} cannot be read ({error}).") from error
         if "tokenizer" not in kwargs:
             try:
-                kwargs["tokenizer"] = cls._load_tokenizer_from_pretrained("tokenizer", name, subfolder, **hub)
+                kwargs["tokenizer"] = cls._load_tokenizer_from_pretrained("tokenizer", str(folder), "")
             except Exception as error:  # `tokenizers` raises a bare Exception.
                 raise OSError(f"The checkpoint {name} is corrupt: its tokenizer cannot be read ({error}).") from error
         given = settings | kwargs

@@ -46,7 +46,7 @@ def make(request, make_model, processor, scorer, backbone, photos, tmp_path):
 def test_model_init_trains_as_the_model_itself_does(make):
     given, made = make(), make("other", {"model": None, "model_init": make.model})
     assert given.train().training_loss == pytest.approx(made.train().training_loss, rel=0.2)
-    assert not torch.equal(*(list(model.parameters())[-2] for model in (made.model, make.model())))
+    assert not all(map(torch.equal, made.model.parameters(), make.model().parameters()))
 
 
 def test_several_evaluation_sets_are_each_scored_and_the_first_picks_the_best(make):

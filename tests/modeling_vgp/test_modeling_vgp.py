@@ -142,3 +142,18 @@ def test_a_newer_format_asks_for_an_upgrade(file, kind, backbone, tmp_path):
     (tmp_path / file).write_text(json.dumps(json.loads((tmp_path / file).read_text()) | {"format_version": 99}))
     with pytest.raises(ValueError, match="Upgrade"):
         kind.from_pretrained(tmp_path)
+
+
+def test_a_checkpoint_of_format_1_opens_with_the_weights_that_it_had(backbone, photos, tmp_path):
+    for part in grounded.extractor("context", backbone, grounding_size=0, lone_pair_size=0):
+        part.save_pretrained(tmp_path)
+    added = ("protocol", "grounding_size", "lone_pair_size", "short_row", "text_encoder", "encoder_", "image_size")
+    for file in (tmp_path / "config.json", tmp_path / "processor_config.json"):
+        settings = json.loads(file.read_text()) | {"format_version": 1}
+        file.write_text(json.dumps({name: value for name, value in settings.items() if not name.startswith(added)}))
+    model, processor = AutoModel.from_pretrained(tmp_path), AutoProcessor.from_pretrained(tmp_path)
+    parts = {"phrase_reader", "photo_reader", "first_look", "layers", "verdicts", "overlap"}
+    assert {name.split(".")[1] for name in model.state_dict()} == parts
+    assert model.context.first_look.in_features == 14 and processor.to_dict()["format_version"] == 1
+    output = model(**inputs(processor, photos, "dog"))
+    assert output.boxes is None and output.image_attention is not None

@@ -26,7 +26,7 @@ def test_a_cluster_shares_a_chain_and_for_the_paper_a_type(entities):
     row = read_annotations(entities, "dog")
     assert annotated_phrases(row, by_type=True).clusters == [0, 1, -1, 0]
     assert annotated_phrases(row).clusters == [0, 0, -1, 0]
-    assert annotated_phrases(row, scored_only=True).clusters == [0, 1, 0]
+    assert annotated_phrases(row, scored_only=True, by_type=True).clusters == [0, 1, 0]
 
 
 def test_a_damaged_annotation_is_named(entities):

@@ -319,12 +319,14 @@ def test_labels_under_hashes_find_their_captions_however_those_are_spaced(vgp, t
 
 
 def test_only_the_papers_protocol_parts_a_chain_by_type(vgp, tmp_path):
-    row = grounded.row("cat") | {"types": [["people", "other"], ["animals", "other"]]}
+    row = grounded.row("cat") | {"types": [["people", "other"], ["animals", "other", "other"]]}
     crowd = grounded.row("men") | {"types": [["people", "people"], ["people", "clothing", "people"]]}
     file = write_lines(tmp_path / "rows.jsonl", [row])
 
     def figures(*options):
-        return json.loads(vgp("evaluate", "--data", file, "--json", *options)[1])
+        status, output, errors = vgp("evaluate", "--data", file, "--json", *options)
+        assert status == 0, errors
+        return json.loads(output)
 
     assert figures("--protocol", "chains")["ari"] == figures("--split-by-type")["ari"] == 100 > figures()["ari"]
     write_lines(file, [row, crowd])
