@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor
@@ -20,7 +19,7 @@ from modeling_vgp.configuration_vgp import VGPConfig, check_choice
 from modeling_vgp.scorers.limits import check_characters, check_phrases
 from processors.checkpoints import check_format_version, local_folder, processor_settings
 from processors.hub import Pushable, options_to_pass_on
-from processors.images.features import ImageFeatureCache, ImageInput, load_features
+from processors.images.features import ImageFeatureCache, ImageInput, is_one_image, load_features
 from processors.phrases.features import fisher_vectors, phrase_words, word_embedding_average
 from processors.phrases.finder import PhraseFinder
 from processors.phrases.places import Span, check_captions, check_spans, covered_words, is_content_word
@@ -40,10 +39,6 @@ def padded(rows: Sequence[Sequence[Any]], fill: Any) -> Tensor:
         if len(row):
             batch[index, : len(row)] = row
     return torch.from_numpy(batch)
-
-
-def _is_one_photo(images: Any) -> bool:
-    return isinstance(images, str | os.PathLike | Image.Image)
 
 
 def _phrase_pairs(text: Any, text_pair: Any) -> tuple[list[list[str]], list[Any]]:
@@ -148,7 +143,7 @@ class VGPProcessor(Pushable, ProcessorMixin):
             raise ValueError("Give either captions, with any phrases, or both text and text_pair.")
         if captions is None:
             pairs, spans = _phrase_pairs(text, text_pair)
-            for_each: Any = [images] * len(pairs) if _is_one_photo(images) else images
+            for_each: Any = [images] * len(pairs) if is_one_image(images) else images
             batch = self(pairs, for_each, phrases=spans)
             return BatchFeature({**batch, "is_pair": torch.ones(len(pairs), dtype=torch.bool)})
         single = not len(captions) or isinstance(captions[0], str)
@@ -156,7 +151,7 @@ class VGPProcessor(Pushable, ProcessorMixin):
         for row in texts:
             check_characters(row)
         given = list(map(self.find_phrases, texts)) if phrases is None else [phrases] if single else phrases
-        listed: Any = [images] if _is_one_photo(images) else () if images is None else images
+        listed: Any = [images] if is_one_image(images) else () if images is None else images
         photos = list(listed) or [None] * len(texts)
         if not len(texts) == len(given) == len(photos):
             raise ValueError(

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from PIL import Image
 from spacy.language import Language
 from transformers import BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 
@@ -19,7 +18,7 @@ from modeling_vipg.configuration_vipg import ViPGConfig, check_choice
 from modeling_vipg.modeling_vipg import IGNORED_LABEL
 from processors.checkpoints import check_format_version, local_folder, processor_settings
 from processors.hub import HubOptions, Pushable, options_to_pass_on
-from processors.images.features import ImageFeatureCache, ImageInput, load_features
+from processors.images.features import ImageFeatureCache, ImageInput, is_one_image, load_features
 from processors.lexicon.table import Lexicon, everyday_lexicon
 from processors.sequences.fact_sequence import STYLE_TOKENS, FactSequence
 from processors.sequences.object_sequence import NOUN_TAGS, ObjectsAndRelation, tag_words
@@ -121,9 +120,8 @@ class ViPGProcessor(Pushable, ProcessorMixin):
         """
         if text is not None and objects is not None:
             raise ValueError("Give either text or objects, not both.")
-        pictures = (
-            [images] if isinstance(images, str | os.PathLike | Image.Image) else list(() if images is None else images)
-        )
+        listed: Any = [images] if is_one_image(images) else () if images is None else images
+        pictures = list(listed)
         if text is not None:
             splits: Sequence[Split] = self.split(text) if text_target is None else self.split_pairs(text, text_target)
         else:

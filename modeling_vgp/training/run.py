@@ -114,10 +114,15 @@ def _base_model(recipe: Recipe, vectors: str | None) -> VGPSimilarityModel | Non
 def _new_processor(
     recipe: Recipe, vectors: str | None, start: VGPProcessor | None, train: Dataset, seed: int
 ) -> VGPProcessor:
-    finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
-    if vectors or recipe["vectors"].get("finder_steps"):
-        source, settings = vectors or finder.vectors, VECTOR_DEFAULTS | recipe["vectors"]
-        finder = on_first_process(lambda: _new_finder(source, train, settings, seed))
+    def learn_finder(source: str | WordVectors) -> PhraseFinder:
+        return on_first_process(lambda: _new_finder(source, train, VECTOR_DEFAULTS | recipe["vectors"], seed))
+
+    if vectors:
+        finder = learn_finder(vectors)
+    else:
+        finder = (start or VGPProcessor.from_pretrained(DEFAULT_CHECKPOINT)).finder
+        if recipe["vectors"].get("finder_steps"):
+            finder = learn_finder(finder.vectors)
     processor = VGPProcessor(finder, **recipe["processor"])
     if start and not vectors and start.phrase_features == processor.phrase_features:
         processor.fitted = start.fitted

@@ -41,7 +41,8 @@ def run_recipe(
     strict: bool = False,
 ) -> ViPGTrainer:
     """The best checkpoint ends up in `output`, and all that resuming needs in `output/checkpoints`."""
-    is_ours = recipe["start"].get("model") and not starts_from_bart(recipe)
+    is_bart = starts_from_bart(recipe)
+    is_ours = recipe["start"].get("model") and not is_bart
     model, processor = from_checkpoint(recipe) if is_ours else (None, None)
     config = model.config if model else ViPGConfig(**recipe["model"])
     with training_run(recipe, output) as run:
@@ -49,7 +50,7 @@ def run_recipe(
         train, validation = _choose_captions(recipe["data"], data, leave_out, args, config.needs_photos)
         if config.needs_photos:  # Looked up now, so that a scorer that can't be had doesn't end the run at validation.
             AutoConfig.from_pretrained(recipe["trainer"].get("bertscore_model", SCORING_MODEL))
-        if starts_from_bart(recipe):
+        if is_bart:
             model, processor = from_bart(recipe, all_captions(train), tagger)
             config = model.config
         if processor is None:

@@ -75,6 +75,10 @@ def _as_seen(image: Image.Image) -> Image.Image:
     return image
 
 
+def is_one_image(images: Any) -> bool:
+    return isinstance(images, str | os.PathLike | Image.Image)
+
+
 def open_image(image: ImageInput | BinaryIO, name: str | None = None) -> Image.Image:
     """The picture upright, in RGB, under 4 megapixels, and on white. An error calls it `name`, or else by its path."""
     if not isinstance(image, Image.Image | str | os.PathLike | io.IOBase):
